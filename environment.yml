@@ -14,6 +14,7 @@ dependencies:
   - openssl=3
   - lz4-c=1.10
   - libdeflate=1
+  - fmt=12
   - nlohmann_json=3.12
   - cli11=2
   - yaml-cpp=0.8

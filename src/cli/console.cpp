@@ -1,0 +1,75 @@
+#include "cli/console.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "base/strings.h"
+#include "cli/json.h"
+#include "text/quantities.h"
+
+namespace cqlferry::cli {
+namespace {
+
+bool can_redraw() {
+    const char* terminal = secure_getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && std::string_view(terminal) == "dumb");
+}
+
+}  // namespace
+
+Console::Console(bool json) : json_(json), terminal_(!json && can_redraw()) {
+    set_log_handler([this](Level level, std::string_view message) { write(level, message); });
+}
+
+Console::~Console() { set_log_handler({}); }
+
+Console::Size Console::size() {
+    winsize size{};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return {24, 80};
+    return {size.ws_row, size.ws_col};
+}
+
+void Console::write(Level level, std::string_view message) {
+    const char* name = level == Level::note ? "note" : level == Level::warning ? "warning" : "error";
+    // Messages quote servers and users' data, which must not drive the terminal.
+    print(json_ ? to_line({{"event", name}, {"message", message}})
+                : name + (": " + join(split(message, '\n'), "\n",
+                                      [](const std::string& line) { return printable(line, 2000); })));
+}
+
+void Console::print(const std::string& line) {
+    const std::scoped_lock lock(mutex_);
+    redraw(line + "\n", block_);
+}
+
+void Console::show(const std::vector<std::string>& lines) {
+    const std::scoped_lock lock(mutex_);
+    redraw("", join(lines, "", [](const std::string& line) { return line + "\n"; }));
+}
+
+void Console::redraw(const std::string& above, std::string block) {
+    std::string text;
+    if (!block_.empty()) text = fmt::format("\r\x1b[{}A\x1b[J", std::ranges::count(block_, '\n'));
+    block_ = std::move(block);
+    text += above;
+    // Without wrapping, so that the block is as many rows high as it has lines.
+    if (!block_.empty()) text += "\x1b[?7l" + block_ + "\x1b[?7h";
+    std::cerr << text;
+}
+
+void Console::set_waiting(const std::string& reason) {
+    const std::scoped_lock lock(mutex_);
+    waiting_ = reason;
+    waiting_at_ = Clock::now();
+}
+
+std::string Console::waiting() const {
+    const std::scoped_lock lock(mutex_);
+    return Clock::now() - waiting_at_ < 1500ms ? printable(waiting_, 200) : "";
+}
+
+}  // namespace cqlferry::cli

@@ -1,0 +1,171 @@
+#include "connectors/cql/row_encoder.h"
+
+#include <random>
+#include <ranges>
+
+namespace cqlferry::cql {
+namespace {
+
+// A row with more than this goes on in another request.
+constexpr size_t most_statements = 4096;
+constexpr size_t most_bytes = size_t{1} << 20;
+
+constexpr int64_t longest_ttl = 630'720'000;
+
+/// An identity for a list element that sorts after everything ever prepended, which counts backwards from 2010, and
+/// before everything appended since.
+std::string element_identity(size_t index, uint64_t nonce) {
+    constexpr uint64_t seconds_from_1582_to_2010 = 13'481'596'800;
+    const uint64_t time = seconds_from_1582_to_2010 * 10'000'000 + index;
+    return big_endian(time << 32 | (time >> 32 & 0xFFFF) << 16 | 0x1000 | time >> 48) +
+           big_endian(nonce >> 2 | uint64_t{2} << 62);
+}
+
+}  // namespace
+
+std::vector<Cell> list_elements(const Type& type, std::span<const Part> runs) {
+    std::vector<Cell> elements;
+    for (const Part& run : runs) elements.append_range(items_of(type, run.value.bytes()));
+    return elements;
+}
+
+RowEncoder::Encoded RowEncoder::encode(std::span<const uint32_t> rows, size_t first_step, Expiry now,
+                                       BatchBuilder& out) {
+    out_ = &out;
+    now_ = now;
+    step_ = 0;
+    first_step_ = first_step;
+    may_stop_ = rows.size() == 1;
+    result_ = {};
+    for (const uint32_t row : rows) encode_row(row);
+    result_.statements = out.count();
+    return result_;
+}
+
+bool RowEncoder::has_expired(size_t row, Expiry now) const {
+    return (batch_.row(row).kind != Row::Kind::regular || batch_.row(row).times.expires <= now) &&
+           std::ranges::all_of(batch_.parts(row), [&](const Part& part) { return part.times.expires <= now; });
+}
+
+/// Whether the next statement belongs in this request. Steps count whether or not they have expired, so that they
+/// keep their numbers from one request to the next.
+bool RowEncoder::takes_step(const Times& times) {
+    const size_t step = step_++;
+    if (step < first_step_ || result_.next_step > 0 || times.expires <= now_) return false;
+    if (may_stop_ && (out_->count() >= most_statements || out_->size() >= most_bytes)) result_.next_step = step;
+    return result_.next_step == 0;
+}
+
+void RowEncoder::write_times(ByteWriter& out, const Times& times) {
+    const int64_t ttl = times.expires == never ? 0 : std::min((times.expires - now_).count(), longest_ttl);
+    result_.expires |= ttl > 0;
+    out.number_cell(std::to_underlying(times.written)).number_cell(static_cast<int32_t>(ttl));
+}
+
+void RowEncoder::encode_row(size_t row) {
+    cells_ = batch_.cells(row);
+    if (const Row& head = batch_.row(row); head.kind == Row::Kind::regular && takes_step(head.times)) {
+        const std::vector<uint32_t>& columns = statements_.columns(Form::insert);
+        ByteWriter& out = out_->add(statements_.get(Form::insert, 0, patience_), columns.size() + 2);
+        for (const uint32_t column : columns) out.cell(cells_[column]);
+        write_times(out, head.times);
+    }
+    if (!batch_.parts(row).empty()) encode_parts(batch_.parts(row));
+}
+
+void RowEncoder::update(Form form, size_t column, const Times& times, size_t value_count, const auto& write_values) {
+    if (!takes_step(times)) return;
+    const size_t key_size = statements_.key_size(column);
+    ByteWriter& out =
+        out_->add(statements_.get(form, form >= Form::update ? column : 0, patience_), 2 + value_count + key_size);
+    write_times(out, times);
+    write_values(out);
+    for (const Cell cell : cells_.first(key_size)) out.cell(cell);
+}
+
+void RowEncoder::encode_parts(std::span<const Part> parts) {
+    std::vector<const Part*> others;
+    each_column(parts, [&](std::span<const Part> of_column) {
+        if (statements_.is_list(of_column[0].column)) {
+            encode_list(of_column);
+        } else {
+            for (const Part& part : of_column) others.push_back(&part);
+        }
+    });
+    std::ranges::sort(others, {}, [](const Part* part) { return std::pair(part->times, part->column); });
+    for (const auto group :
+         others | std::views::chunk_by([](const Part* a, const Part* b) { return a->times == b->times; })) {
+        encode_group(group);
+    }
+}
+
+/// Parts with the same times: in one statement about all columns, unless most of that would be unset.
+void RowEncoder::encode_group(std::span<const Part* const> group) {
+    const Part& first = *group[0];
+    const Form form =
+        table_.columns[first.column].role == Role::static_value ? Form::update_static : Form::update_regular;
+    const std::vector<uint32_t>& columns = statements_.columns(form);
+    if (group.size() == 1 || group.size() * 8 < columns.size()) {
+        for (const Part* part : group) {
+            update(Form::update, part->column, part->times, statements_.value_count(part->column),
+                   [&](ByteWriter& out) { write_value(out, part->column, part->value); });
+        }
+        return;
+    }
+    size_t value_count = 0;
+    for (const uint32_t column : columns) value_count += statements_.value_count(column);
+    update(form, first.column, first.times, value_count, [&](ByteWriter& out) {
+        auto next = group.begin();
+        for (const uint32_t column : columns) {
+            write_value(out, column,
+                        next != group.end() && (*next)->column == column ? (*next++)->value : Cell::absent());
+        }
+    });
+}
+
+void RowEncoder::write_value(ByteWriter& out, size_t column, Cell value) const {
+    const Type& type = table_.columns[column].type;
+    if (type.kind != Kind::user || type.frozen) {
+        out.cell(value);
+        return;
+    }
+    std::vector<Cell> fields = items_of(type, value.bytes());
+    fields.resize(type.fields.size());
+    for (const Cell field : fields) out.cell(field.has_value() ? field : Cell::absent());
+}
+
+/// Every write of a list element makes a new cell, so the elements that an earlier attempt or the application has put
+/// there are removed first. Ours then go in front of whatever the application has appended since.
+void RowEncoder::encode_list(std::span<const Part> runs) {
+    const uint32_t column = runs[0].column;
+    const Type& type = table_.columns[column].type;
+    const WriteTime newest =
+        std::ranges::max(runs, {}, [](const Part& run) { return run.times.written; }).times.written;
+    update(Form::remove, column, {newest}, 1, [&](ByteWriter& out) {
+        const std::vector<Cell> elements = list_elements(type, runs);
+        ByteWriter all;
+        all.number(static_cast<int32_t>(elements.size()));
+        for (const Cell element : elements) all.cell(element);
+        out.cell(Cell::of(all.bytes()));
+    });
+    if (!for_scylla_) {
+        for (const Part& run : runs | std::views::reverse) {
+            update(Form::update, column, run.times, 1, [&](ByteWriter& out) { out.cell(run.value); });
+        }
+        return;
+    }
+    // ScyllaDB orders prepended elements by their write times, so there we choose their identities. Each attempt needs
+    // new ones, since its removal has just deleted those of the last.
+    thread_local std::mt19937_64 random(std::random_device{}());
+    const uint64_t nonce = random();
+    size_t index = 0;
+    for (const Part& run : runs) {
+        for (const Cell element : items_of(type, run.value.bytes())) {
+            const std::string identity = element_identity(++index, nonce);
+            update(Form::put, column, run.times, 2,
+                   [&](ByteWriter& out) { out.cell(Cell::of(identity)).cell(element); });
+        }
+    }
+}
+
+}  // namespace cqlferry::cql

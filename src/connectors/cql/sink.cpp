@@ -1,0 +1,152 @@
+#include "connectors/cql/sink.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "connectors/cql/catalog.h"
+#include "connectors/cql/writer.h"
+#include "cql/lang/ddl.h"
+#include "text/literal.h"
+
+namespace cqlferry::cql {
+namespace {
+
+PackLimits pack_limits(const Server& server) {
+    const auto bytes = server.number_setting("batch_size_warn_threshold_in_kb", server.is_scylla ? 32 : 5) * 1024;
+    const auto partitions = server.number_setting("unlogged_batch_across_partitions_warn_threshold", 10);
+    // A server that allows more gains nothing from it.
+    return {static_cast<size_t>(std::clamp(partitions, 1.0, 10.0)), static_cast<size_t>(std::min(bytes, 32768.0))};
+}
+
+/// A periodic commit log may fall half a period behind before it holds writes back.
+Duration unsynced_time(const Server& server) {
+    if (server.setting({"commitlog_sync"}).value_or("periodic") != "periodic") return 0s;
+    const double period = server.number_setting("commitlog_sync_period_in_ms", 10'000);
+    return from_seconds((period + server.number_setting("periodic_commitlog_sync_lag_block_in_ms", period / 2)) /
+                        1000) +
+           1s;
+}
+
+class ClusterTableSink : public TableSink {
+public:
+    ClusterTableSink(Session& session, const Server& server, const Schema& schema, Table table)
+        : table_(std::move(table)),
+          existing_(*schema.find(table_.name)),
+          is_scylla_(server.is_scylla),
+          context_{
+              session, table_, Statements(session, table_), Router(session, schema.replication, existing_.id),
+              pack_limits(server), static_cast<size_t>(server.number_setting("max_mutation_size_in_kb", 16384) * 1024),
+              // A delete that was written to both sides shields the target only until it is purged.
+              std::max<Duration>(std::chrono::seconds(existing_.number_option("gc_grace_seconds", 864'000)) / 2, 2s),
+              from_seconds(server.number_setting("write_request_timeout_in_ms", 2000) / 1000) + 500ms} {}
+
+    WriteResult write(const Batch& batch, const Patience& patience) override {
+        return write_batch(context_, batch, patience);
+    }
+    void expect_stragglers() override { context_.cut_off_at = Clock::now(); }
+
+    std::string mark(const Patience& patience) override {
+        // Each node has its own time for a truncation, and one that is down now may show a later one afterwards.
+        const auto a_while_ago = context_.session.time_at(Clock::now() - 1min).time_since_epoch() / 1ms;
+        return fmt::format("{} {}", current_id(context_.session, table_, patience),
+                           std::max(truncated_at(patience), a_while_ago));
+    }
+
+    std::optional<std::string> lost_since(const std::string& mark, const Patience& patience) override {
+        const std::vector<std::string> fields = split(mark, ' ');
+        if (fields.at(0) != current_id(context_.session, table_, patience)) return "it was dropped on the target";
+        if (truncated_at(patience) > parse_number<int64_t>(fields.at(1))) return "it was truncated on the target";
+        return std::nullopt;
+    }
+
+    bool is_empty(const Patience& patience) override {
+        const std::string text = fmt::format("SELECT {} FROM {} LIMIT 1", column_list(table_, 1), qualified(table_));
+        const Reply reply = context_.session.call(
+            {.body = encode_query(context_.session.version(), text, {context_.session.config().consistency}),
+             .housekeeping = true},
+            patience);
+        return reply.ok() && decode_rows(reply.body).row_count == 0;
+    }
+
+private:
+    /// The latest time, in milliseconds, at which any node has truncated the table.
+    int64_t truncated_at(const Patience& patience) {
+        const std::string id = to_literal({.kind = Kind::uuid}, Cell::of(existing_.id));
+        const std::string text = is_scylla_ ? "SELECT truncated_at FROM system.truncated WHERE table_uuid = " + id
+                                            : "SELECT truncated_at FROM system.local";
+        int64_t latest = 0;
+        for (const auto answers = context_.session.query_each(text, patience);
+             const Record& record : answers | std::views::join) {
+            // Cassandra has a place in the commit log before the time.
+            const std::string bytes =
+                is_scylla_ ? record.text("truncated_at") : record.map("truncated_at")[existing_.id];
+            if (bytes.size() >= 8) latest = std::max(latest, integer_of(Bytes(bytes).substr(bytes.size() - 8)));
+        }
+        return latest;
+    }
+
+    const Table table_;
+    const Table existing_;
+    const bool is_scylla_;
+    WriteContext context_;
+};
+
+class ClusterSink : public Sink {
+public:
+    ClusterSink(SinkConfig config, const Patience& patience)
+        : config_(std::move(config)),
+          session_(config_.cluster, Window::for_writes, patience),
+          server_(Server::of(session_, patience)),
+          schema_(read_schema(session_, server_, config_.keyspace, patience)) {}
+
+    const Schema& schema() const override { return schema_; }
+
+    SchemaPlan plan(const Schema& wanted) override {
+        return plan_schema(wanted, schema_, server_, config_.choices, config_.cluster.consistency);
+    }
+
+    void apply(const std::vector<std::string>& statements, const Patience& patience) override {
+        if (statements.empty()) return;
+        for (size_t i = 0; i < statements.size(); ++i) {
+            patience.check_stop();
+            patience.waiting(fmt::format("changing the target's schema, {} of {}", i + 1, statements.size()));
+            session_.query(statements[i], patience);
+        }
+        session_.await_schema(patience);
+        schema_ = read_schema(session_, server_, schema_.keyspace, patience);
+    }
+
+    std::unique_ptr<TableSink> open(const Table& table) override {
+        if (!schema_.find(table.name))
+            refuse("the target has no table {}; is that the name of a view?", table.full_name());
+        return std::make_unique<ClusterTableSink>(session_, server_, schema_, table);
+    }
+
+    Durability durability() override {
+        Liveness liveness = session_.liveness();
+        const Moment safe_before =
+            schema_.durable_writes ? liveness.heard_after - unsynced_time(server_) : Moment::min();
+        return {liveness.losses, safe_before, std::move(liveness.incarnations)};
+    }
+
+    void confirm(const Patience& patience) override { session_.confirm_liveness(patience); }
+    size_t parallelism() const override { return server_.parallelism(); }
+    std::string location() const override { return cluster_identity(session_) + schema_.keyspace; }
+
+private:
+    const SinkConfig config_;
+    Session session_;
+    const Server server_;
+    Schema schema_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> connect_sink(SinkConfig config, const Patience& patience) {
+    return std::make_unique<ClusterSink>(std::move(config), patience);
+}
+
+}  // namespace cqlferry::cql

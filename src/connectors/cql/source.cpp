@@ -1,0 +1,189 @@
+#include "connectors/cql/source.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "connectors/cql/catalog.h"
+#include "connectors/cql/masks.h"
+#include "connectors/cql/reader.h"
+#include "cql/lang/ddl.h"
+#include "text/literal.h"
+
+namespace cqlferry::cql {
+namespace {
+
+struct Cluster {
+    SourceConfig config;
+    Moment started_at = Clock::now();
+    Session session;
+    Server server;
+    Schema schema;
+
+    Cluster(SourceConfig given, const Patience& patience)
+        : config(std::move(given)),
+          session(config.cluster, Window::for_pages, patience),
+          server(Server::of(session, patience)),
+          schema(read_schema(session, server, config.keyspace, patience)) {}
+
+    TokenRange scope() const { return config.tokens.value_or(whole_ring(session.partitioner())); }
+};
+
+class ClusterTable : public TableSource {
+public:
+    ClusterTable(Cluster& cluster, const Table& table, Selection selection, const Patience& patience)
+        : cluster_(cluster),
+          selection_(std::move(selection)),
+          context_{cluster.session,
+                   table,
+                   cluster.config.unreadable,
+                   cluster.started_at,
+                   Scan(cluster.session, table, selection_, patience),
+                   Regions(table, cluster.session.partitioner(), cluster.scope()),
+                   Router(cluster.session, cluster.schema.replication, table.id)} {
+        refuse_masked(cluster.session, cluster.server, table, selection_, patience);
+        refuse_if_bound_to_guess();
+    }
+
+    std::vector<Unit> units(const Patience& patience) override {
+        const TokenRange scope = cluster_.scope();
+        const auto listed = context_.scan.listed_partitions(patience);
+        if (!listed) return {context_.regions.to_unit({scope})};
+        std::vector<Region> regions;
+        for (const Token token : *listed) {
+            if (token > scope.after && token <= scope.last) regions.push_back({TokenRange::only(token)});
+        }
+        return to_units(regions);
+    }
+
+    std::unique_ptr<Reader> read(const Unit& unit, const ReadContext& context) override {
+        return std::make_unique<RegionReader>(context_, Regions::from_unit(unit), context);
+    }
+
+    std::vector<Unit> divide(const Unit& unit, size_t count) override {
+        return to_units(Regions::divide(Regions::from_unit(unit), count));
+    }
+
+    std::vector<Unit> narrow(const Unit& unit) override {
+        const std::vector<Region> parts = context_.regions.narrow(Regions::from_unit(unit));
+        // A filter on the clustering key can rule out slices.
+        const auto accepted = [&](const Region& part) {
+            return context_.scan.prepare(part.slice, Scan::Form::rows, {}).has_value();
+        };
+        return std::ranges::all_of(parts, accepted) ? to_units(parts) : std::vector<Unit>();
+    }
+
+    std::string describe(const Unit& unit) const override {
+        return context_.regions.describe(Regions::from_unit(unit));
+    }
+
+    std::string identity(const Patience& patience) override {
+        Session& session = cluster_.session;
+        refuse_masked(session, cluster_.server, context_.table, selection_, patience);
+        std::string text = current_id(session, context_.table, patience);
+        for (const Record& column : session.query(
+                 "SELECT column_name, type FROM system_schema.columns" + where_table(context_.table), patience)) {
+            text += fmt::format(", {} {}", column.text("column_name"), column.text("type"));
+        }
+        for (const Column& column : context_.table.columns) {
+            if (column.type.contains(Kind::user)) text += current_fields(column.type, patience);
+        }
+        return text;
+    }
+
+    std::optional<double> stored_bytes(const Patience& patience) override {
+        double mebibytes = 0;
+        const auto answers = cluster_.session.query_each(
+            "SELECT mebibytes FROM system_views.disk_usage" + where_table(context_.table), patience);
+        for (const Record& record : answers | std::views::join)
+            mebibytes += static_cast<double>(record.number("mebibytes"));
+        std::map<std::string, int> factors = replication_factors(cluster_.schema.replication);
+        const auto copies =
+            std::min<size_t>(factors.contains("") ? factors[""] : factors[cluster_.server.data_centre], answers.size());
+        // It counts whole mebibytes, of flushed data, of the whole table.
+        if (mebibytes < 16 || copies == 0 || cluster_.config.tokens || !selection_.where.empty()) return std::nullopt;
+        return mebibytes * (1 << 20) / static_cast<double>(copies);
+    }
+
+private:
+    std::vector<Unit> to_units(const std::vector<Region>& regions) const {
+        return regions | std::views::transform([&](const Region& r) { return context_.regions.to_unit(r); }) |
+               std::ranges::to<std::vector>();
+    }
+
+    std::string current_fields(const Type& type, const Patience& patience) {
+        std::string text = join(type.parts, "", [&](const Type& part) { return current_fields(part, patience); });
+        if (type.kind != Kind::user) return text;
+        const std::string query =
+            fmt::format("SELECT field_names FROM system_schema.types WHERE keyspace_name = {} AND type_name = {}",
+                        quote_text(context_.table.keyspace), quote_text(type.name));
+        for (const Record& record : cluster_.session.query(query, patience))
+            text += "; " + join(record.list("field_names"), " ");
+        return text;
+    }
+
+    /// Without protocol 5 it is known before the first row that the user has to choose.
+    void refuse_if_bound_to_guess() const {
+        if (cluster_.session.version() >= 5 || cluster_.config.unreadable.ttl != UnreadableTimes::Ttl::ask) return;
+        const Scan& scan = context_.scan;
+        std::vector<std::string> unreadable;
+        for (const auto* columns : {&scan.statics(), &scan.regulars()}) {
+            for (const ScanColumn& column : *columns) {
+                if (column.timing == Timing::unreadable) unreadable.push_back(column.column->name);
+            }
+        }
+        if (unreadable.empty() && !scan.regulars().empty()) return;
+        refuse("{} cannot say whether {} {} expire. {}", cluster_.server.name(),
+               unreadable.empty() ? "the rows of" : "the values of " + join(unreadable, ", ") + " in",
+               context_.table.full_name(), UnreadableTimes::advice);
+    }
+
+    Cluster& cluster_;
+    const Selection selection_;
+    ScanContext context_;
+};
+
+class ClusterSource : public Source {
+public:
+    ClusterSource(SourceConfig config, const Patience& patience) : cluster_(std::move(config), patience) {
+        const std::string& keyspace = cluster_.config.keyspace;
+        if (cluster_.schema.replication.empty()) {
+            refuse("{}; its keyspaces are: {}",
+                   keyspace.empty() ? "the source needs a keyspace, as in cql://HOST/KEYSPACE"
+                                    : "the source has no keyspace " + keyspace,
+                   join(list_keyspaces(cluster_.session, patience), ", "));
+        }
+        const TokenRange ring = whole_ring(cluster_.session.partitioner());
+        if (cluster_.scope().after < ring.after || cluster_.scope().last > ring.last) {
+            refuse("--tokens must lie within the source's ring, {}:{}", to_string(ring.after), to_string(ring.last));
+        }
+    }
+
+    const Schema& schema() const override { return cluster_.schema; }
+
+    std::unique_ptr<TableSource> open(const Selection& selection, const Patience& patience) override {
+        const Table& table = *cluster_.schema.find(selection.table);
+        if (std::ranges::any_of(table.columns,
+                                [](const Column& column) { return column.type.kind == Kind::counter; })) {
+            refuse("{} is a counter table, and counters cannot be copied yet; --exclude {} leaves it out",
+                   table.full_name(), table.name);
+        }
+        return std::make_unique<ClusterTable>(cluster_, table, selection, patience);
+    }
+
+    size_t parallelism() const override { return cluster_.server.parallelism(); }
+    std::string location() const override { return cluster_identity(cluster_.session) + cluster_.schema.keyspace; }
+
+private:
+    Cluster cluster_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> connect_source(SourceConfig config, const Patience& patience) {
+    return std::make_unique<ClusterSource>(std::move(config), patience);
+}
+
+}  // namespace cqlferry::cql

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "model/type.h"
+
+namespace cqlferry::cql {
+
+/// Gives the user type of that name, or throws.
+using UserTypes = std::function<Type(const std::string& name)>;
+
+/// Reads a type as CQL spells it, such as `map<text, frozen<address>>`.
+Type parse_type(std::string_view text, const UserTypes& user_types);
+
+std::string to_cql(const Type& type);
+
+}  // namespace cqlferry::cql

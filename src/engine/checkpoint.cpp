@@ -1,0 +1,51 @@
+#include "engine/checkpoint.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+
+namespace cqlferry {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, place, share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, written, rejected, skipped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableProgress, name, source_identity, target_mark, remaining, counts, rejects_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, definition, finished, acknowledged, synced, witnesses)
+
+namespace {
+
+constexpr int format_version = 1;
+constexpr auto file_name = "checkpoint.json";
+
+std::filesystem::path created(const std::filesystem::path& folder) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) refuse("cannot create {}: {}; choose another place with --state", folder.string(), error.message());
+    return folder;
+}
+
+}  // namespace
+
+JobFolder::JobFolder(const std::filesystem::path& state, const std::string& job)
+    : path_(created(state / job)), lock_(path_ / "lock") {
+    if (!lock_.try_lock()) refuse("job {} is already running: another process has locked {}", job, path_.string());
+}
+
+std::optional<Checkpoint> JobFolder::load() const {
+    const std::filesystem::path file = path_ / file_name;
+    if (!std::filesystem::exists(file)) return std::nullopt;
+    try {
+        const auto json = nlohmann::json::parse(read_file(file));
+        if (json.at("version") > format_version) refuse("{} was written by a later release of cqlferry", file.string());
+        return json.get<Checkpoint>();
+    } catch (const nlohmann::json::exception& error) {
+        refuse("{} is damaged ({}); --restart copies everything again", file.string(), error.what());
+    }
+}
+
+void JobFolder::save(const Checkpoint& checkpoint) const {
+    nlohmann::json json = checkpoint;
+    json["version"] = format_version;
+    replace_file(path_ / file_name, json.dump());
+}
+
+}  // namespace cqlferry

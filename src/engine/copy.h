@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "engine/worker.h"
+
+namespace cqlferry {
+
+struct CopySettings {
+    std::string definition;  ///< Of the job. A checkpoint of another one is refused.
+    bool restart = false;
+    size_t workers = 8;
+    size_t memory = size_t{128} << 20;  ///< For the whole process
+    double rate = 0;                    ///< Rows a second, or 0
+    RejectLimit rejects;
+    Duration checkpoint_period = 1s;
+};
+
+/// Copies tables, from where an earlier process stopped, and keeps the checkpoint.
+class Copy {
+public:
+    /// Loads the checkpoint, and checks that what it says was copied is still there. The arguments must outlive this.
+    Copy(std::span<Transfer> transfers, Sink& sink, const JobFolder& folder, CopySettings settings,
+         const Patience& patience);
+
+    /// Returns when every unit is copied or parked. However it ends, the checkpoint is saved.
+    void run();
+    /// Marks the job as finished, so that running it again copies again.
+    void finish();
+
+    /// Any thread.
+    std::vector<TableStatus> status() const { return ledger_.status(); }
+    bool resumed() const { return resumed_; }
+
+private:
+    struct Snapshot {
+        Moment taken_at;
+        Progress progress;
+    };
+
+    void begin(const std::optional<Checkpoint>& checkpoint);
+    void run_workers();
+    /// Saves a checkpoint. Returns false, saving nothing, if the target has lost writes.
+    bool save(bool finished = false);
+    void rewind();
+    void check_tables_unchanged();
+
+    const std::span<Transfer> transfers_;
+    Sink& sink_;
+    const JobFolder& folder_;
+    const CopySettings settings_;
+    const Patience& patience_;
+    Ledger ledger_;
+    std::deque<Snapshot> history_;  // The first is safe from the death of a server.
+    uint64_t losses_ = 0;
+    bool resumed_ = false;
+};
+
+}  // namespace cqlferry

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "job/options.h"
+
+namespace cqlferry {
+
+/// What makes a job the same job: its source, target, tables and mapping. It holds no secret.
+std::string job_definition(const JobOptions& options);
+std::string job_name(const JobOptions& options);
+
+/// A source, a sink and the mapping between them, connected and checked.
+class Job {
+public:
+    /// `patience` must outlive this.
+    Job(JobOptions options, const Patience& patience);
+
+    const Schema& wanted() const { return mapping_.wanted; }
+    bool has_target() const { return sink_ != nullptr; }
+    /// Without a target, the statements that create the schema as the source has it.
+    const SchemaPlan& schema_plan() const { return plan_; }
+    /// Refuses if the plan has problems.
+    void require_no_problems() const;
+    void apply(const std::vector<std::string>& statements) { sink_->apply(statements, patience_); }
+
+    /// A transfer, as yet with no sink, for each table that can be read exactly. The others add to the plan's problems.
+    std::vector<Transfer> open_sources();
+    /// Checks everything, creates the tables and loads the checkpoint. The result lives as long as this.
+    Copy& prepare_copy();
+
+private:
+    const JobOptions options_;
+    const Patience& patience_;
+    std::unique_ptr<Source> source_;
+    std::unique_ptr<Sink> sink_;
+    Mapping mapping_;
+    SchemaPlan plan_;
+    std::vector<Transfer> transfers_;
+    std::optional<JobFolder> folder_;
+    std::optional<Copy> copy_;
+};
+
+}  // namespace cqlferry
