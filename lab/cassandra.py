@@ -34,6 +34,10 @@ _OPENED = {
 }
 
 
+def cql_url(address: str) -> str:
+    return f"cql://[{address}]" if ":" in address else f"cql://{address}"
+
+
 def _options(properties: Mapping[str, object]) -> list[str]:
     return [f"-D{name}={value}" for name, value in properties.items()]
 
@@ -45,6 +49,7 @@ class Node:
     address: str
     version: str = "5.0"
     seed: str | None = None  # another node's address, to join its cluster
+    data_centre: str = "datacenter1"
     heap: str = "1g"
     settings: Mapping[str, object] = field(default_factory=dict)  # for cassandra.yaml
 
@@ -57,7 +62,7 @@ class Node:
 
     @property
     def url(self) -> str:
-        return f"cql://[{self.address}]" if ":" in self.address else f"cql://{self.address}"
+        return cql_url(self.address)
 
     @property
     def pid(self) -> int | None:
@@ -70,7 +75,7 @@ class Node:
 
     def launch(self) -> None:
         """Starts the server without waiting for it."""
-        if self.pid:
+        if self.pid or (self._process and self._process.poll() is None):
             return
         if self._answers():
             raise RuntimeError(f"something else already listens on {self.address}:{PORT}")
@@ -80,6 +85,7 @@ class Node:
         properties = {
             "cassandra-foreground": "yes",
             "cassandra.config": (self.home / "cassandra.yaml").as_uri(),
+            "cassandra-rackdc.properties": (self.home / "rackdc.properties").as_uri(),
             "cassandra.storagedir": f"{self.home}/",
             "cassandra.triggers_dir": self.home,
             "cassandra.jmx.local.port": (self.home / "jmx").read_text(),
@@ -156,7 +162,7 @@ class Node:
             "auto_bootstrap": False,
             "auto_snapshot": False,
             "partitioner": "org.apache.cassandra.dht.Murmur3Partitioner",
-            "endpoint_snitch": "SimpleSnitch",
+            "endpoint_snitch": "GossipingPropertyFileSnitch",
             "commitlog_sync": "periodic",
             "seed_provider": [
                 {"class_name": "org.apache.cassandra.locator.SimpleSeedProvider", "parameters": [{"seeds": seed}]}
@@ -167,6 +173,7 @@ class Node:
         else:
             settings |= {"commitlog_sync_period": "10000ms", "materialized_views_enabled": True}
         self.home.mkdir(parents=True, exist_ok=True)
+        (self.home / "rackdc.properties").write_text(f"dc={self.data_centre}\nrack=rack1\n")
         (self.home / "cassandra.yaml").write_text(json.dumps(settings | dict(self.settings), indent=2))
 
     def _answers(self) -> bool:

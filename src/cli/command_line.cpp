@@ -28,6 +28,7 @@ Exit codes: 0 complete, 1 failed, 2 refused, 3 rows rejected, 4 differences, 5 u
 }
 
 /// Declares the options of one verb, each once: a job file's settings and the shell's completions follow from them.
+/// The callbacks outlive this, so they must not capture it.
 class Declarations {
 public:
     Declarations(CLI::App& app, Command& command) : app_(app), command_(command), job_(command.job) {}
@@ -53,9 +54,10 @@ public:
     }
 
     void rows() {
+        JobOptions& job = job_;
         group_ = "Choosing";
         value("--where", "CQL", "Only the rows that meet this condition", [&](const std::string& text) {
-            job_.mapping.filter = text;
+            job.mapping.filter = text;
             return true;
         });
         value("--tokens", "FROM:TO", "Only tokens above FROM, up to and including TO", [&](const std::string& text) {
@@ -63,11 +65,11 @@ public:
             const auto from = parse_token(text.substr(0, colon));
             const auto to = parse_token(text.substr(colon + 1));
             if (!from || !to || *from >= *to) invalid("--tokens", "FROM:TO with FROM below TO");
-            return job_.tokens = TokenRange{*from, *to};
+            return job.tokens = TokenRange{*from, *to};
         });
         group_ = "Times that the source will not tell";
         using Ttl = cql::UnreadableTimes::Ttl;
-        choice("--unreadable-ttl", "For key-only rows and collections that may expire", job_.unreadable.ttl,
+        choice("--unreadable-ttl", "For key-only rows and collections that may expire", job.unreadable.ttl,
                {{"row", Ttl::row}, {"never", Ttl::never}});
         value("--write-time", "INSTANT",
               "For rows with no readable cell: 2024-05-01T12:00:00Z, or microseconds (default 1)",
@@ -76,16 +78,17 @@ public:
                   if (!instant)
                       invalid("--write-time",
                               "a time with its zone, as in 2024-05-01T12:00:00Z, or microseconds since 1970");
-                  job_.unreadable.write_time = WriteTime{instant->time_since_epoch().count()};
+                  job.unreadable.write_time = WriteTime{instant->time_since_epoch().count()};
                   return true;
               });
         duration("--clock-skew", "How far the application's clocks may be off (default 1s)",
-                 job_.unreadable.clock_skew);
+                 job.unreadable.clock_skew);
     }
 
     void running() {
+        JobOptions& job = job_;
         group_ = "Running";
-        CopySettings& copy = job_.copy;
+        CopySettings& copy = job.copy;
         value("--rate", "ROWS/S", "At most this many rows a second", [&](const std::string& text) {
             copy.rate = parse_number<double>(text.ends_with("/s") ? text.substr(0, text.size() - 2) : text).value_or(0);
             return copy.rate >= 0.01 && copy.rate <= 1e12;
@@ -106,12 +109,12 @@ public:
                   copy.workers = parse_number<size_t>(text).value_or(0);
                   return copy.workers >= 1 && copy.workers <= 256;
               });
-        duration("--wait", "How long to wait for a cluster that is not serving (default 10m)", job_.wait);
-        app_.add_option("--state", job_.state, "Folder for checkpoints and rejected rows (default .cqlferry)")
+        duration("--wait", "How long to wait for a cluster that is not serving (default 10m)", job.wait);
+        app_.add_option("--state", job.state, "Folder for checkpoints and rejected rows (default .cqlferry)")
             ->type_name("DIR")
             ->group(group_);
         value("--job", "NAME", "Name the job, in letters, digits and - _ .", [&](const std::string& name) {
-            job_.name = name;
+            job.name = name;
             const auto fits = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_' || c == '.'; };
             return !name.empty() && name[0] != '.' && std::ranges::all_of(name, fits);
         });

@@ -73,7 +73,7 @@ std::string job_definition(const JobOptions& options) {
     const auto prune = [](this const auto& self, nlohmann::ordered_json& node) -> void {
         for (auto item = node.begin(); item != node.end();) {
             if (item->is_structured()) self(*item);
-            item = item->empty() || *item == "" ? node.erase(item) : item + 1;
+            item = item->empty() || *item == "" ? node.erase(item) : std::next(item);
         }
     };
     if (options.tokens) json["tokens"] = to_string(options.tokens->after) + ":" + to_string(options.tokens->last);

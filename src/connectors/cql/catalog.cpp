@@ -76,7 +76,7 @@ public:
 
     Schema read(const std::string& keyspace) {
         schema_ = {.keyspace = keyspace, .from_scylla = server_.is_scylla};
-        const std::vector<Record> found = records("keyspaces");
+        const std::vector<Record> found = keyspace.empty() ? std::vector<Record>() : records("keyspaces");
         if (found.empty()) return schema_;
         schema_.replication = found[0].map("replication");
         schema_.durable_writes = found[0].number("durable_writes", 1) != 0;

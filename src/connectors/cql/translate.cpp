@@ -100,7 +100,9 @@ void translate_compaction(TextMap& options, bool same_family, const Server& targ
         if (!to.starts_with("TimeWindow")) names.erase("timestamp_resolution");
         keep_only(options, names);
     }
-    if (!target.is_scylla && !target.is_cassandra_from({4, 0})) options.erase("single_sstable_uplevel");
+    if (!target.is_scylla && !target.is_cassandra_from({4, 0}) && to.starts_with("Leveled")) {
+        for (const char* name : {"single_sstable_uplevel", "min_threshold", "max_threshold"}) options.erase(name);
+    }
     if (target.is_scylla && to.starts_with("TimeWindow")) widen_windows(options, default_ttl);
 }
 

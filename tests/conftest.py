@@ -1,0 +1,71 @@
+"""Real servers, each started when a test first needs it and shared by the rest.
+
+CQLFERRY_TEST_OLD, _NEW, _V41 and _V311 each name the address of a running cluster to use instead.
+"""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+from support.database import Database, new_keyspace
+from support.program import Program
+
+from lab.cassandra import Node, running
+
+
+@pytest.fixture(scope="session")
+def databases():
+    """Gives a function that starts a cluster, and removes them all at the end."""
+    with ExitStack() as stack:
+
+        def start(*nodes, setting=""):
+            if address := os.environ.get(setting):
+                database = stack.enter_context(Database(address))
+                stack.callback(database.drop_our_keyspaces)
+                return database
+            stack.enter_context(running(*nodes))
+            return stack.enter_context(Database(nodes[0].address, nodes))
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def old(databases):
+    return databases(Node("127.0.10.1"), setting="CQLFERRY_TEST_OLD")
+
+
+@pytest.fixture(scope="session")
+def new(databases):
+    return databases(Node("127.0.10.2"), setting="CQLFERRY_TEST_NEW")
+
+
+@pytest.fixture(scope="session")
+def v41(databases):
+    return databases(Node("127.0.10.3", "4.1"), setting="CQLFERRY_TEST_V41")
+
+
+@pytest.fixture(scope="session")
+def v311(databases):
+    return databases(Node("127.0.10.4", "3.11"), setting="CQLFERRY_TEST_V311")
+
+
+@pytest.fixture
+def source(request):
+    """For a test that is parametrized with the names of clusters."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def target(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def ks():
+    return new_keyspace()
+
+
+@pytest.fixture
+def ferry(tmp_path):
+    with Program(tmp_path) as program:
+        yield program
