@@ -18,7 +18,7 @@ def strict(databases):
     settings = {
         "tombstone_failure_threshold": 200,
         "tombstone_warn_threshold": 200,
-        "column_value_size_fail_threshold": "2KiB",
+        
         "max_mutation_size": "1MiB",
     }
     return databases(Node("127.0.10.5", settings=settings))
@@ -170,6 +170,9 @@ def test_statics_of_a_sliced_partition(strict, new, ks, ferry):
     assert ferry.copy(url, new.url).counts() == (2, 0, 0)
     assert new.run(f"SELECT c, s FROM {ks}.t") == [(300, [1, 2]), (900, [1, 2])]
 
+    strict.run("DELETE FROM t WHERE k = 1 AND c IN (300, 900)")
+    assert "the static columns of" in ferry.copy(url, new.url, expect=5).json["error"]
+
 
 def test_what_cannot_be_read_is_parked_and_named(strict, new, ks, ferry):
     url = strict.create(
@@ -190,8 +193,11 @@ def test_what_cannot_be_read_is_parked_and_named(strict, new, ks, ferry):
 
 
 def test_refused_rows_go_to_a_file_and_take_no_others_with_them(old, strict, ks, ferry):
-    url = old.create(ks, "CREATE TABLE t (k int, c int, v text, PRIMARY KEY (k, c))")
-    bad = {(1, 17): 3000, (1, 18): 3000, (150, 0): 2100, (151, 0): 2_000_000}
+    table = "CREATE TABLE t (k int, c int, v text, PRIMARY KEY (k, c))"
+    url = old.create(ks, table)
+    # An index takes no value over 64 KiB.
+    strict.create(ks, table, "CREATE INDEX ON t (v)")
+    bad = {(1, 17): 70_000, (1, 18): 70_000, (150, 0): 66_000, (151, 0): 2_000_000}
     keys = [(1, c) for c in range(100)] + [(k, 0) for k in range(100, 300)]
     old.fill(
         f"INSERT INTO {ks}.t (k, c, v) VALUES (?, ?, ?) USING TIMESTAMP 5",
@@ -207,11 +213,11 @@ def test_refused_rows_go_to_a_file_and_take_no_others_with_them(old, strict, ks,
     ]
     assert sorted(r["key"] for r in rejects) == sorted(f"k = {k} AND c = {c}" for k, c in bad)
     (reject,) = [r for r in rejects if r["key"] == "k = 150 AND c = 0"]
-    assert "column_value_size" in reject["reason"]
+    assert "Cannot index value" in reject["reason"]
     assert reject["cells"][2] == {
         "column": "v",
-        "value": f"'{'x' * 2100}'",
-        "hex": "78" * 2100,
+        "value": f"'{'x' * 66_000}'",
+        "hex": "78" * 66_000,
         "write_time": 5,
         "expires": None,
     }

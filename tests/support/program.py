@@ -71,13 +71,10 @@ class Program:
             time.sleep(0.005)
         return peak
 
-    def checkpoint(self):
-        files = list(self.folder.glob(".cqlferry/*/checkpoint.json"))
-        return json.loads(files[0].read_text()) if files else None
-
     def written(self):
-        checkpoint = self.checkpoint()
-        return sum(table["counts"]["written"] for table in checkpoint["acknowledged"]) if checkpoint else 0
+        """The rows in the checkpoints of unfinished jobs."""
+        checkpoints = [json.loads(file.read_text()) for file in self.folder.glob(".cqlferry/*/checkpoint.json")]
+        return sum(t["counts"]["written"] for c in checkpoints if not c["finished"] for t in c["acknowledged"])
 
     def start_copy(self, *arguments, until, rate=2000):
         """Starts a slow copy, and returns once its checkpoint has `until` rows."""

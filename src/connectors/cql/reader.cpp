@@ -59,8 +59,9 @@ ReadResult RegionReader::next(Batch& batch) {
         }
         if (reply.outcome == Outcome::timed_out || reply.outcome == Outcome::failed) {
             const bool certain = why.contains("TOMBSTONES");
-            if (rows == 1 && (certain || ++smallest_failures == 3))
+            if (rows == 1 && (certain || ++smallest_failures >= 3) && !(certain && search_for_statics())) {
                 return {.status = ReadResult::Status::stuck, .obstacle = why};
+            }
             sizer_.failed(rows);
             if (certain) continue;
         } else if (reply.outcome == Outcome::disconnected) {
@@ -92,6 +93,17 @@ void RegionReader::plan_legs() {
     for (const Slice& slice : *slices) legs.push_back({first, slice});
     if (first.last < region_.tokens.last) legs.push_back({{first.last, region_.tokens.last}});
     if (!legs.empty()) legs_ = std::move(legs);
+}
+
+/// Statics come only with a row, or with a whole partition. So where tombstones bar the way to the first row, slices
+/// are tried until one has a row. Returns false if there is nothing left to try.
+bool RegionReader::search_for_statics() {
+    if (!region_.statics_only) return false;
+    const std::vector<Slice> slices = table_.regions.split(legs_->front().slice);
+    legs_->pop_front();
+    for (const Slice& slice : slices) legs_->push_front({region_.tokens, slice});
+    paging_state_.clear();
+    return !legs_->empty();
 }
 
 /// Two partitions can share a token, and a slice would then cut into both.
@@ -162,7 +174,12 @@ std::expected<void, Reply> RegionReader::fetch_into(Batch& batch, ReadResult& re
         legs_->front().overlaps = false;
     }
     paging_state_ = page.rows.paging_state;
+    const bool searching = region_.statics_only && !legs_->front().slice.is_everything();
     if (paging_state_.empty()) legs_->pop_front();
+    if (searching && !last_key_.empty()) legs_->clear();
+    if (searching && last_key_.empty() && legs_->empty()) {
+        result = {.status = ReadResult::Status::stuck, .obstacle = "all of its rows are deleted, and are too many to pass"};
+    }
     if (!legs_->empty()) {
         result.status = ReadResult::Status::more;
         result.rest = table_.regions.to_unit(region_);

@@ -52,6 +52,7 @@ private:
     };
 
     void plan_legs();
+    bool search_for_statics();
     bool is_alone_at_its_token(const Leg& leg);
     Scan::Form form() const { return region_.statics_only ? Scan::Form::first_rows : Scan::Form::rows; }
     Request request(const Leg& leg, Scan::Form form, Parameters parameters, unsigned attempt);

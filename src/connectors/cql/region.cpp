@@ -165,18 +165,21 @@ std::vector<Region> Regions::narrow(Region region) const {
         return {region, others};
     }
     const Slice& slice = region.slice;
-    if (region.statics_only || slice.prefix.size() == clustering_size_) return {};
+    if (region.statics_only) return {};
+    std::vector<Region> parts;
+    for (Slice& part : split(slice)) parts.push_back({region.tokens, std::move(part), region.after, false, true});
+    if (!parts.empty() && slice.is_everything() && table_.count(Role::static_value) > 0) {
+        parts.push_back({.tokens = region.tokens, .statics_only = true, .troubled = true});
+    }
+    return parts;
+}
+
+std::vector<Slice> Regions::split(const Slice& slice) const {
+    if (slice.prefix.size() == clustering_size_) return {};
     const auto middle = value_between(clustering(slice.prefix.size()).type, slice.low, slice.high);
     if (!middle) return {};
-    std::vector<Region> parts(3, region);
-    parts[0].slice.high = middle;
-    parts[1].slice = {slice.prefix};
-    parts[1].slice.prefix.push_back(*middle);
-    parts[2].slice.low = middle;
-    if (slice.is_everything() && table_.count(Role::static_value) > 0) {
-        parts.push_back(region);
-        parts.back().statics_only = true;
-    }
+    std::vector<Slice> parts{{slice.prefix, slice.low, middle}, {slice.prefix}, {slice.prefix, middle, slice.high}};
+    parts[1].prefix.push_back(*middle);
     return parts;
 }
 

@@ -69,6 +69,8 @@ public:
     static std::vector<Region> divide(const Region& region, size_t count);
     /// Parts of a region that cannot be read: by token, then by clustering key. None if it has no parts.
     std::vector<Region> narrow(Region region) const;
+    /// The rows below, at and above some value. None if there is no such value.
+    std::vector<Slice> split(const Slice& slice) const;
 
 private:
     const Column& clustering(size_t index) const { return table_.columns[partition_key_size_ + index]; }
