@@ -16,8 +16,8 @@ public:
         Duration queueing;  ///< How much delay may build up on the server
     };
 
-    static constexpr Shape for_pages{4, 8, 1s};
-    static constexpr Shape for_writes{32, 256, 100ms};
+    static constexpr Shape for_pages{4, 8, 500ms};
+    static constexpr Shape for_writes{32, 256, 25ms};
 
     explicit Window(Shape shape) : shape_(shape), size_(shape.initial) {}
 
