@@ -28,6 +28,7 @@ dependencies:
   - openjdk=17
   # Linters
   - clang-tools=22
+  - clang-22=22  # clang-tidy needs its headers
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11

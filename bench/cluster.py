@@ -3,14 +3,14 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from cassandra.cluster import Session
 
 from bench.process import BenchError, cpu_seconds
 from bench.workloads import KEYSPACE, Workload
-from lab.cassandra import Node, connect, running, start_all
+from lab.cassandra import Node, connected, running, start_all
 
 _BATCH_WARNING = re.compile(r"^\S+ WARN .*\bbatch\b", re.IGNORECASE | re.MULTILINE)
 _IDLE_CORES = 0.05  # a node that uses less is at rest
@@ -44,14 +44,9 @@ class Cluster:
         for node in self.nodes:
             node.remove()
 
-    @contextmanager
-    def session(self) -> Iterator[Session]:
+    def session(self) -> AbstractContextManager[Session]:
         """A connection that ends with the block, so that no driver runs beside a timed command."""
-        session = connect(self.contact.address)
-        try:
-            yield session
-        finally:
-            session.cluster.shutdown()
+        return connected(self.contact.address)
 
     def await_ring(self) -> None:
         """Returns once every node sees every node as up."""

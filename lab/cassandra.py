@@ -222,3 +222,12 @@ def connect(address: str, **options: object) -> Session:
         "control_connection_timeout": 30,
     }
     return Cluster([address], **(defaults | options)).connect()
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Session]:
+    session = connect(address)
+    try:
+        yield session
+    finally:
+        session.cluster.shutdown()

@@ -81,8 +81,7 @@ public:
                   job.unreadable.write_time = WriteTime{instant->time_since_epoch().count()};
                   return true;
               });
-        duration("--clock-skew", "How far the application's clocks may be off (default 1s)",
-                 job.unreadable.clock_skew);
+        duration("--clock-skew", "How far the application's clocks may be off (default 1s)", job.unreadable.clock_skew);
     }
 
     void running() {

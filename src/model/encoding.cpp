@@ -17,6 +17,8 @@ int64_t ByteReader::signed_vint() {
     return static_cast<int64_t>((zigzag >> 1) ^ -(zigzag & 1));
 }
 
+void ByteWriter::grow(size_t size) { buffer_.resize(std::max(size_ + size + 64, buffer_.size() * 3 / 2)); }
+
 void ByteReader::ended_early() { fail("malformed CQL data: it ends in the middle of a value"); }
 
 }  // namespace cqlferry

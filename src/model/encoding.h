@@ -63,7 +63,7 @@ public:
     /// Adds `size` bytes for the caller to fill. The pointer holds until the next call.
     char* extend(size_t size) {
         if (size_ + size > buffer_.size()) [[unlikely]]
-            buffer_.resize(std::max(size_ + size + 64, buffer_.size() * 3 / 2));
+            grow(size);
         size_ += size;
         return buffer_.data() + size_ - size;
     }
@@ -106,6 +106,8 @@ public:
     }
 
 private:
+    void grow(size_t size);
+
     std::string buffer_;
     size_t size_ = 0;
 };

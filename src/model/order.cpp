@@ -24,7 +24,8 @@ std::weak_ordering compare_decimals(Bytes a, Bytes b) {
     if (x.sign != y.sign || x.sign == 0) return x.sign <=> y.sign;
     // Where the first digit stands, then the digits without the zeros at their end.
     const auto size = [](Bytes digits, Bytes decimal) {
-        return std::pair(std::ssize(digits) - load_big<int32_t>(decimal.data()), digits.substr(0, digits.find_last_not_of('0') + 1));
+        return std::pair(std::ssize(digits) - load_big<int32_t>(decimal.data()),
+                         digits.substr(0, digits.find_last_not_of('0') + 1));
     };
     return x.sign > 0 ? size(x.magnitude, a) <=> size(y.magnitude, b) : size(y.magnitude, b) <=> size(x.magnitude, a);
 }

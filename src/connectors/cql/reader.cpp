@@ -178,7 +178,8 @@ std::expected<void, Reply> RegionReader::fetch_into(Batch& batch, ReadResult& re
     if (paging_state_.empty()) legs_->pop_front();
     if (searching && !last_key_.empty()) legs_->clear();
     if (searching && last_key_.empty() && legs_->empty()) {
-        result = {.status = ReadResult::Status::stuck, .obstacle = "all of its rows are deleted, and are too many to pass"};
+        result = {.status = ReadResult::Status::stuck,
+                  .obstacle = "all of its rows are deleted, and are too many to pass"};
     }
     if (!legs_->empty()) {
         result.status = ReadResult::Status::more;
