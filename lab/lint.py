@@ -26,11 +26,17 @@ def _tidy(entry: dict[str, str]) -> bool:
     """Checks one file, unless it passed with the same settings and the same text, that of its headers included."""
     compiler, *flags = shlex.split(entry["command"])
     del flags[flags.index("-o") :]
-    source = subprocess.run([compiler, *flags, "-E", "-P", "-C", entry["file"]], capture_output=True, check=False).stdout
+    source = subprocess.run(
+        [compiler, *flags, "-E", "-P", "-C", entry["file"]], capture_output=True, check=False
+    ).stdout
     settings = (ROOT / ".clang-tidy").read_bytes() + os.fsencode(compiler)
     mark = _PASSED / hashlib.sha256(settings + source.replace(os.fsencode(ROOT), b"")).hexdigest()
     prefix = Path(compiler).parents[1]
-    toolchain = ["--target=x86_64-conda-linux-gnu", f"--gcc-toolchain={prefix}", f"--sysroot={prefix}/x86_64-conda-linux-gnu/sysroot"]
+    toolchain = [
+        "--target=x86_64-conda-linux-gnu",
+        f"--gcc-toolchain={prefix}",
+        f"--sysroot={prefix}/x86_64-conda-linux-gnu/sysroot",
+    ]
     if mark.exists() or _passes("clang-tidy", "--quiet", entry["file"], "--", *flags, *toolchain):
         mark.touch()
     return mark.exists()

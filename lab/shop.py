@@ -66,7 +66,10 @@ def _fill(session: Session, customer_count: int) -> None:
     )
     write(
         "INSERT INTO customers (id, email, joined, addresses) VALUES (?, ?, ?, ?)",
-        ((c, f"customer{n}@example.com", past(), {"home": (f"{n} High Street", "Springfield", f"{n:05}")}) for n, c in enumerate(customers)),
+        (
+            (c, f"customer{n}@example.com", past(), {"home": (f"{n} High Street", "Springfield", f"{n:05}")})
+            for n, c in enumerate(customers)
+        ),
     )
     write("UPDATE customers USING TTL 604800 SET tags = tags + {'trial'} WHERE id = ?", ((c,) for c in customers[::7]))
     write(

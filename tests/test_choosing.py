@@ -98,6 +98,10 @@ tables:
     ("arguments", "cause"),
     [
         (["--tables", "user"], "it has: log_a, log_b, users"),
+        (["--exclude", "user"], "names no table"),
+        (["--tables", ""], "not nothing"),
+        (["--where", " "], "--where"),
+        (["--map-dc", "mars=datacenter1"], "--map-dc names mars"),
         (["--rename", "nothing=x"], "has a column nothing"),
         (["--rename", "v=w"], "two columns"),
         (["--drop", "users.c"], "primary key"),

@@ -24,10 +24,10 @@ def test_second_run_and_dual_writes(source, new, ks, ferry):
     both("UPDATE t SET l = l + [3] WHERE k = 1")
     both("UPDATE t SET l = [7, 7] WHERE k = 3")
     # As if it came between the source's read and our write.
-    new.run(f"UPDATE t USING TIMESTAMP {time.time_ns() // 1000 + 10**9} SET l = l + [5, 6] WHERE k = 2")
+    new.run(f"UPDATE t USING TIMESTAMP {time.time_ns() // 1000 + 10**9} SET l = l + [6] WHERE k = 2")
     for _ in range(2):
         ferry.copy(url, new.url)
-        assert dict(new.run(f"SELECT k, l FROM {ks}.t")) == {1: [1, 2, 1, 3], 2: [5, 5, 6], 3: [7, 7]}
+        assert dict(new.run(f"SELECT k, l FROM {ks}.t")) == {1: [1, 2, 1, 3], 2: [5, 6], 3: [7, 7]}
 
 
 @pytest.mark.parametrize("fault", ["applied", "applied late", "cut"])
@@ -71,3 +71,42 @@ def test_a_straggler_that_doubles_a_list_is_undone(old, new, ks, ferry):
     with Relay(new.address, handle) as relay:
         ferry.copy(url, relay.url, "--target-protocol", 4)
     assert new.run(f"SELECT l FROM {ks}.t") == [([1, 2],)]
+
+
+@pytest.mark.parametrize("source", ["old", "v41"], indirect=True)
+def test_dual_writes_with_times_of_their_own(source, new, ks, ferry):
+    url = source.create(ks, TABLE, "UPDATE t SET l = [1] WHERE k = 1")
+    new.create(ks, TABLE)
+    for statement in (
+        "l = l + [2] WHERE k = 1",
+        "l = [1, 1] WHERE k = 2",
+        "l = l + [3] WHERE k = 2",
+        "l = [4] WHERE k = 3",
+    ):
+        source.run(f"UPDATE t SET {statement}")
+        new.run(f"UPDATE t SET {statement}")
+    for _ in range(2):
+        ferry.copy(url, new.url)
+        assert dict(new.run(f"SELECT k, l FROM {ks}.t")) == {1: [1, 2], 2: [1, 1, 3], 3: [4]}
+
+
+@pytest.mark.parametrize("source", ["old", "v41"], indirect=True)
+def test_appends_during_the_copy(source, new, ks, ferry):
+    url = source.create(ks, TABLE, "UPDATE t SET l = [0] WHERE k = 1")
+    new.create(ks, TABLE)
+    process = ferry.start("copy", url, new.url)
+    for n in range(1, 30):
+        source.run(f"UPDATE t SET l = l + [{n}] WHERE k = 1")
+        new.run(f"UPDATE t SET l = l + [{n}] WHERE k = 1")
+        time.sleep(0.06)
+    ferry.finish(process)
+    assert new.run("SELECT l FROM t") == [(list(range(30)),)]
+
+
+def test_a_repeated_value_that_is_the_applications_own_stays(old, new, ks, ferry):
+    then = time.time_ns() // 1000 - 60_000_000
+    url = old.create(ks, TABLE, f"UPDATE t USING TIMESTAMP {then} SET l = [5] WHERE k = 1")
+    new.create(ks, TABLE, "UPDATE t SET l = l + [5, 6] WHERE k = 1")
+    ferry.copy(url, new.url)
+    ((elements, times),) = new.run("SELECT l, WRITETIME(l) FROM t")
+    assert (elements, times[0]) == ([5, 5, 6], then)

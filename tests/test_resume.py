@@ -142,3 +142,12 @@ def test_entering_a_partition_in_the_middle_for_each_order(source, new, ks, ferr
     result = ferry.copy(address, new.url, *where)
     for i in range(len(CLUSTERING)):
         assert result.counts(f"t{i}") == (assert_same(source, new, ks, f"t{i}"), 0, 0)
+
+
+def test_a_job_can_be_resumed_through_other_hosts(url, old, new, ks, ferry):
+    process = ferry.start_copy(url, f"{new.url}/{ks}", until=1000)
+    process.terminate()
+    name = ferry.finish(process, expect=5).json["job"]
+    elsewhere = f"{new.url},127.0.0.1:1/{ks}"
+    assert f"--job {name} would resume it" in ferry.copy(url, elsewhere).stderr
+    assert "resuming" in ferry.copy(url, elsewhere, "--job", name).stderr

@@ -209,3 +209,34 @@ def test_plan_shows_the_work_and_writes_nothing(old, new, ks, ferry):
     assert (people["tables"][0]["estimated_rows"], people["estimated_seconds"]) == (1, 10)
     assert not new.has_keyspace(ks)
     assert not list(ferry.folder.iterdir())
+
+
+def test_a_keyspace_that_differs_in_case_is_another_one(old, new, ks, ferry):
+    table = "CREATE TABLE t (k int PRIMARY KEY, v int)"
+    new.create(ks, table)
+    url = old.create(f'"{ks.upper()}"', table, "INSERT INTO t (k, v) VALUES (1, 1)")
+    for target in (new.url, f'{new.url}/"{ks.upper()}"'):
+        ferry.copy(url, target)
+        assert (new.count(f"{ks}.t"), new.count(f'"{ks.upper()}".t')) == (0, 1)
+
+
+def test_what_only_shares_a_name_is_not_taken_for_the_same(old, new, ks, ferry):
+    view = "CREATE MATERIALIZED VIEW v AS SELECT * FROM t WHERE k IS NOT NULL AND {0} IS NOT NULL PRIMARY KEY ({0}, k)"
+    url = old.create(
+        ks, "CREATE TABLE t (k int PRIMARY KEY, a int, b int)", "CREATE INDEX i ON t (a)", view.format("a")
+    )
+    new.create(ks, "CREATE TABLE t (k int PRIMARY KEY, a bigint, b int)", "CREATE INDEX i ON t (b)", view.format("b"))
+    assert len(ferry.run("schema", url, new.url, "--diff", "--json", expect=4).json["differences"]) == 3
+    assert ferry.copy(url, new.url, expect=2).json["error"].count("something else under the name") == 2
+    assert "not created: index i, view v" in ferry.copy(url, new.url, "--without", "i,v").stderr
+
+
+def test_a_source_with_too_few_nodes_for_its_quorum_says_so(old, new, ks, ferry):
+    url = old.create(
+        ks,
+        "CREATE TABLE t (k int PRIMARY KEY, v int)",
+        replication="'class': 'SimpleStrategy', 'replication_factor': 3",
+    )
+    new.create(ks)
+    assert "--source-consistency" in ferry.run("plan", url, new.url, expect=2).stderr
+    ferry.copy(url, new.url, "--source-consistency", "one")

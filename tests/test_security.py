@@ -180,7 +180,11 @@ def test_masks_are_never_copied_in_place_of_values(secure, new, ks, ferry):
 
 
 def test_masks_carry_over_to_a_target_that_has_them(secure, ks, ferry):
-    one_row(secure, ks, "v text MASKED WITH mask_inner(1, null, '#'), n int MASKED WITH mask_replace(7)")
+    one_row(
+        secure,
+        ks,
+        "v text MASKED WITH mask_inner(1, null, '#'), n int MASKED WITH mask_replace(7), b blob MASKED WITH mask_replace(0xcafe), l frozen<list<int>> MASKED WITH mask_replace([1])",
+    )
     ferry.copy(f"cql://cassandra@{ADDRESS}/{ks}", f"cql://cassandra@{ADDRESS}/{ks}_2", env=ADMIN)
     assert secure.run(f"SELECT v FROM {ks}_2.t") == [("private",)]
     original, copied = (secure.run(f"DESCRIBE TABLE {name}.t")[0][-1] for name in (ks, f"{ks}_2"))

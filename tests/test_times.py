@@ -176,3 +176,33 @@ def test_a_dropped_column_still_tells_how_long_its_row_lives(old, new, ks, ferry
     assert ferry.copy(url, new.url, "--drop", "gone").counts() == (2, 0, 0)
     time.sleep(6)
     assert new.run(f"SELECT * FROM {ks}.t") == [(2,)]
+
+
+@pytest.mark.parametrize("source", ["old", "v41"], indirect=True)
+def test_a_dropped_collection_keeps_its_row_alive(source, new, ks, ferry):
+    url = source.create(ks, "CREATE TABLE t (k int PRIMARY KEY, v int, s set<int>)")
+    ferry.run("schema", url, new.url, "--apply", "--drop", "s")
+    source.run("UPDATE t SET s = {1} WHERE k = 1", "UPDATE t USING TTL 4 SET v = 1 WHERE k IN (1, 2)")
+    assert ferry.copy(url, new.url, "--drop", "s").counts() == (2, 0, 0)
+    time.sleep(5)
+    assert new.run(f"SELECT * FROM {ks}.t") == [(1, None)]
+
+
+@pytest.mark.parametrize("where", ["v = 5", "k = 1"])
+def test_a_filter_does_not_make_the_permanent_seem_to_expire(v41, new, ks, ferry, where):
+    url = v41.create(ks, "CREATE TABLE t (k int, c int, v int, s set<int>, PRIMARY KEY (k, c))")
+    v41.fill(f"UPDATE {ks}.t SET s = {{1}} WHERE k = 1 AND c = ?", [(c,) for c in range(500)])
+    v41.fill(f"UPDATE {ks}.t USING TTL 9000 SET v = 5 WHERE k = 1 AND c = ?", [(c,) for c in range(500)])
+    assert ferry.copy(url, new.url, "--where", where).counts() == (500, 0, 0)
+    assert {tuple(row["s"][2]) for row in new.cells(ks, "t").values()} == {(None,)}
+
+
+def test_an_entry_that_is_being_updated_is_not_taken_for_deleted(v41, new, ks, ferry):
+    url = v41.create(
+        ks, "CREATE TABLE t (k int PRIMARY KEY, m map<text, int>)", "UPDATE t SET m = {'a': 0, 'b': 0} WHERE k = 1"
+    )
+    process = ferry.start("copy", url, new.url)
+    while process.poll() is None:
+        v41.run(f"UPDATE t SET m['a'] = {time.time_ns() % 10**9} WHERE k = 1")
+    ferry.finish(process)
+    assert list(new.run(f"SELECT m FROM {ks}.t")[0][0]) == ["a", "b"]

@@ -18,7 +18,6 @@ def strict(databases):
     settings = {
         "tombstone_failure_threshold": 200,
         "tombstone_warn_threshold": 200,
-        
         "max_mutation_size": "1MiB",
     }
     return databases(Node("127.0.10.5", settings=settings))
@@ -221,3 +220,39 @@ def test_refused_rows_go_to_a_file_and_take_no_others_with_them(old, strict, ks,
         "write_time": 5,
         "expires": None,
     }
+
+
+def test_rows_larger_than_a_request_go_in_several(old, strict, ks, ferry):
+    url = old.create(
+        ks, "CREATE TABLE t (k text, c int, m map<int, int>, s set<text>, l list<text>, PRIMARY KEY (k, c))"
+    )
+    old.fill(
+        f"UPDATE {ks}.t USING TIMESTAMP ? SET m[?] = 1 WHERE k = ? AND c = ?",
+        [(i + 1, i, "k" * 4000, c) for c in range(6) for i in range(50)],
+    )
+    old.fill(
+        f"UPDATE {ks}.t USING TIMESTAMP 7 SET s = s + ?, l = l + ? WHERE k = 'big' AND c = 0",
+        [({text}, [text]) for text in (f"{i:020000}" for i in range(150))],
+    )
+    assert ferry.copy(url, strict.url).counts() == (7, 0, 0)
+    assert assert_same(old, strict, ks, "t") == 7
+
+
+def test_a_row_whose_second_request_always_fails_is_given_up_on(old, new, ks, ferry):
+    url = old.create(ks, "CREATE TABLE t (k int PRIMARY KEY, a blob, b blob)")
+    old.fill(f"UPDATE {ks}.t USING TIMESTAMP 1 SET a = ? WHERE k = 1", [(b"a" * 400_000,)])
+    old.fill(f"UPDATE {ks}.t USING TIMESTAMP 2 SET b = ? WHERE k = 1", [(b"b" * 400_000,)])
+    with Relay(new.address, lambda r: r.refuse(WRITE_TIMEOUT) if b"bbbbbbbb" in r.body else r.forward()) as relay:
+        assert "gave up" in ferry.copy(url, relay.url, "--target-protocol=4", "--wait", "1s", expect=5).json["error"]
+
+
+def test_a_column_added_while_the_target_is_prepared_is_noticed(old, new, ks, ferry):
+    url = simple(old, ks, 1)
+
+    def handle(request):
+        if b"CREATE TABLE" in request.body:
+            old.run(f"ALTER TABLE {ks}.t ADD x int")
+        request.forward()
+
+    with Relay(new.address, handle) as relay:
+        assert "altered" in ferry.copy(url, relay.url, "--target-protocol=4", expect=5).json["error"]

@@ -37,8 +37,10 @@ public:
         group_ = "Choosing";
         MappingRules& rules = job_.mapping;
         list("--tables", "GLOB", "Only these tables", [&](const std::string& glob) { rules.include.push_back(glob); });
-        list("--exclude", "GLOB", "Not these tables, views or indexes",
+        list("--exclude", "GLOB", "Not these tables or views",
              [&](const std::string& glob) { rules.exclude.push_back(glob); });
+        list("--without", "GLOB", "Not these indexes or views; it may be added on a resume",
+             [&](const std::string& glob) { rules.without.push_back(glob); });
         pairs("--rename", "[TABLE.]COLUMN=NEW", "Rename a column", rules.renames, false);
         list("--drop", "[TABLE.]COLUMN", "Leave a column out",
              [&](const std::string& name) { rules.drops.push_back(name); });
@@ -58,7 +60,7 @@ public:
         group_ = "Choosing";
         value("--where", "CQL", "Only the rows that meet this condition", [&](const std::string& text) {
             job.mapping.filter = text;
-            return true;
+            return text.find_first_not_of(" \t\r\n") != std::string::npos;
         });
         value("--tokens", "FROM:TO", "Only tokens above FROM, up to and including TO", [&](const std::string& text) {
             const size_t colon = text.find(':');
@@ -156,10 +158,10 @@ private:
     /// May be repeated, and may hold several values with commas between.
     void list(const std::string& name, const std::string& type, const std::string& help,
               const std::function<void(const std::string&)>& take) {
-        const std::function<void(const std::vector<std::string>&)> each =
-            [take](const std::vector<std::string>& items) {
-                for (const std::string& item : items) std::ranges::for_each(split(item, ','), take);
-            };
+        const std::function<void(const std::vector<std::string>&)> each = [=](const std::vector<std::string>& items) {
+            if (std::ranges::contains(items, "")) invalid(name, type + ", not nothing");
+            for (const std::string& item : items) std::ranges::for_each(split(item, ','), take);
+        };
         app_.add_option_function(name, each, help)->type_name(type)->allow_extra_args(false)->group(group_);
     }
 
@@ -225,6 +227,9 @@ CLI::App& add_verb(CLI::App& app, Command& command, Command::Verb verb, const ch
 
 /// The command line has the last word. A setting that only another verb has is passed over.
 void apply_job_file(CLI::App& verb, const CLI::App& copy, JobOptions& job) {
+    if (!std::filesystem::exists(job.source.url))
+        refuse("there is no job file {}; a cluster is spelled cql://HOST/KEYSPACE", job.source.url);
+    if (!job.target.url.empty()) refuse("a job file stands alone: put the target in it");
     JobFile file = JobFile::read(job.source.url);
     job.source.url = file.source;
     job.target.url = file.target;
@@ -288,10 +293,11 @@ bool parse_command_line(int argc, const char* const* argv, Command& command) {
     } catch (const CLI::ExtrasError&) {
         // Only an option's name is repeated: a stray argument may be a password.
         const std::vector<std::string> extras = app.remaining(true);
-        const auto option =
-            std::ranges::find_if(extras, [](const std::string& word) { return word.starts_with("--"); });
-        refuse("{}; see cqlferry --help",
-               option != extras.end()          ? "there is no option " + option->substr(0, option->find('='))
+        const auto option = std::ranges::find_if(extras, [](const std::string& word) { return word.starts_with('-'); });
+        const std::string verb = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+        refuse("{1}; see cqlferry {0}--help", verb,
+               option != extras.end()
+                   ? "there is no option " + option->substr(0, option->starts_with("--") ? option->find('=') : 2)
                : app.get_subcommands().empty() ? "the first argument must be plan, schema, copy or completion"
                                                : "too many arguments");
     } catch (const CLI::ParseError& error) {
@@ -308,7 +314,7 @@ bool parse_command_line(int argc, const char* const* argv, Command& command) {
         return false;
     }
     JobOptions& job = command.job;
-    if (job.target.url.empty() && !job.source.url.contains("://") && !job.source.url.contains('@')) {
+    if (!job.source.url.contains("://") && !job.source.url.contains('@')) {
         apply_job_file(*app.get_subcommands()[0], copy_verb, job);
     }
     if (job.target.url.empty() && (command.verb != schema || command.apply || command.diff))

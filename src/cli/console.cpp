@@ -14,6 +14,9 @@
 namespace cqlferry::cli {
 namespace {
 
+/// Whoever waits says so again within this.
+constexpr Duration freshness = 1500ms;
+
 bool can_redraw() {
     const char* terminal = secure_getenv("TERM");
     return isatty(STDERR_FILENO) && !(terminal && std::string_view(terminal) == "dumb");
@@ -62,14 +65,26 @@ void Console::redraw(const std::string& above, std::string block) {
 }
 
 void Console::set_waiting(const std::string& reason) {
+    const Moment now = Clock::now();
+    {
+        const std::scoped_lock lock(mutex_);
+        waiting_ = reason;
+        if (now - std::exchange(waiting_at_, now) > freshness) next_waiting_note_ = now + 2s;
+        if (waiting_is_shown_ || now < next_waiting_note_) return;
+        next_waiting_note_ = now + 10s;
+    }
+    log(Level::note, "waiting: " + reason);
+}
+
+void Console::show_waiting_elsewhere() {
     const std::scoped_lock lock(mutex_);
-    waiting_ = reason;
-    waiting_at_ = Clock::now();
+    waiting_.clear();
+    waiting_is_shown_ = true;
 }
 
 std::string Console::waiting() const {
     const std::scoped_lock lock(mutex_);
-    return Clock::now() - waiting_at_ < 1500ms ? printable(waiting_, 200) : "";
+    return Clock::now() - waiting_at_ < freshness ? printable(waiting_, 200) : "";
 }
 
 }  // namespace cqlferry::cli

@@ -30,7 +30,9 @@ public:
     void show(const std::vector<std::string>& lines);
     void print(const std::string& line);
 
+    /// A wait that lasts is logged, unless a progress display has taken that over.
     void set_waiting(const std::string& reason);
+    void show_waiting_elsewhere();
     /// The latest reason, while it is fresh.
     std::string waiting() const;
 
@@ -44,6 +46,8 @@ private:
     std::string block_;
     std::string waiting_;
     Moment waiting_at_;
+    Moment next_waiting_note_;
+    bool waiting_is_shown_ = false;
 };
 
 }  // namespace cqlferry::cli

@@ -43,21 +43,6 @@ Json to_json(const TableStatus& table) {
             {"parked", parked}};
 }
 
-void refuse_to_finish_if_parked(const std::vector<TableStatus>& tables) {
-    constexpr size_t most_named = 20;
-    std::string places;
-    size_t count = 0;
-    for (const TableStatus& table : tables) {
-        for (const Parked& part : table.parked) {
-            if (++count <= most_named) places += fmt::format("\n  - {}: {}: {}", table.name, part.place, part.obstacle);
-        }
-    }
-    if (count > most_named) places += fmt::format("\n  - and {} more, which --json lists", count - most_named);
-    if (count > 0)
-        throw Error(Error::Kind::unfinished,
-                    "everything is copied but these parts, which the source could not read:" + places);
-}
-
 }  // namespace
 
 ExitCode run_copy(Invocation& invocation) {
@@ -81,13 +66,15 @@ ExitCode run_copy(Invocation& invocation) {
     try {
         const ProgressDisplay progress(invocation.console, copy, options.copy.rate);
         copy.run();
-        refuse_to_finish_if_parked(copy.status());
+
         job.apply(job.schema_plan().after_data);
         copy.finish();
     } catch (...) {
         report();
         throw;
     }
+    if (!job.schema_plan().after_data.empty())
+        log(Level::note, "the target builds its new indexes and views in the background");
     const Counts total = report();
     const Duration time = Clock::now() - start;
     const double rate = static_cast<double>(total.read() - std::min(read_before, total.read())) / in_seconds(time);

@@ -69,7 +69,7 @@ ProgressDisplay::~ProgressDisplay() {
 }
 
 void ProgressDisplay::run(const std::stop_token& stop) try {
-    console_.set_waiting("");
+    console_.show_waiting_elsewhere();
     for (Moment next_line = Clock::now() + line_period;; pause_for(redraw_period, stop)) {
         const bool due = Clock::now() >= next_line;
         if (due) next_line = Clock::now() + line_period;

@@ -1,5 +1,6 @@
 #include "engine/checkpoint.h"
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -40,6 +41,18 @@ std::optional<Checkpoint> JobFolder::load() const {
     } catch (const nlohmann::json::exception& error) {
         refuse("{} is damaged ({}); --restart copies everything again", file.string(), error.what());
     }
+}
+
+std::vector<std::string> JobFolder::unfinished_like(const std::string& definition) const {
+    std::vector<std::string> names;
+    for (const std::filesystem::path& folder : std::filesystem::directory_iterator(path_.parent_path())) {
+        const auto json = nlohmann::json::parse(std::ifstream(folder / file_name), nullptr, false);
+        if (folder != path_ && json.is_object() && json.value("definition", "") == definition &&
+            !json.value("finished", true)) {
+            names.push_back(folder.filename());
+        }
+    }
+    return names;
 }
 
 void JobFolder::save(const Checkpoint& checkpoint) const {

@@ -53,6 +53,8 @@ public:
 
     std::optional<Checkpoint> load() const;
     void save(const Checkpoint& checkpoint) const;
+    /// The other jobs in the same state that have this definition and have not finished.
+    std::vector<std::string> unfinished_like(const std::string& definition) const;
     std::filesystem::path rejects_file(const std::string& table) const { return path_ / (table + ".rejects.jsonl"); }
 
 private:

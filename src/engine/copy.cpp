@@ -95,7 +95,23 @@ void Copy::run() {
         throw;
     }
     check_tables_unchanged();
+    check_nothing_parked();
     ledger_.judge_rejects();
+}
+
+void Copy::check_nothing_parked() const {
+    constexpr size_t most_named = 20;
+    std::string places;
+    size_t count = 0;
+    for (const TableStatus& table : status()) {
+        for (const Parked& part : table.parked) {
+            if (++count <= most_named) places += fmt::format("\n  - {}: {}: {}", table.name, part.place, part.obstacle);
+        }
+    }
+    if (count > most_named) places += fmt::format("\n  - and {} more, which --json lists", count - most_named);
+    if (count == 0) return;
+    throw Error(Error::Kind::unfinished,
+                "everything is copied but these parts, which the source could not read:" + places);
 }
 
 /// Returns when they run out of work, on a stop, or when the target has lost writes.

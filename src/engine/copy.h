@@ -24,7 +24,7 @@ public:
     Copy(std::span<Transfer> transfers, Sink& sink, const JobFolder& folder, CopySettings settings,
          const Patience& patience);
 
-    /// Returns when every unit is copied or parked. However it ends, the checkpoint is saved.
+    /// Returns when every unit is copied. However it ends, the checkpoint is saved.
     void run();
     /// Marks the job as finished, so that running it again copies again.
     void finish();
@@ -45,6 +45,7 @@ private:
     bool save(bool finished = false);
     void rewind();
     void check_tables_unchanged();
+    void check_nothing_parked() const;
 
     const std::span<Transfer> transfers_;
     Sink& sink_;

@@ -83,7 +83,7 @@ public:
         return {deaths_, Clock::now() - unsynced, {std::to_string(deaths_)}};
     }
 
-    std::unique_ptr<TableSink> open(const Table&) override { return std::make_unique<Door>(*this); }
+    std::unique_ptr<TableSink> open(const Table&, const Patience&) override { return std::make_unique<Door>(*this); }
     const Schema& schema() const override { return schema_; }
     SchemaPlan plan(const Schema&) override { return {}; }
     void apply(const std::vector<std::string>&, const Patience&) override {}
@@ -116,7 +116,7 @@ TEST(Copy, EveryRowArrivesAndIsCountedOnceWhateverDies) {
         Forgetful sink(seed);
         const JobFolder folder(state, std::to_string(seed));
         const Table table{.keyspace = "k", .name = "t", .columns = {{"n", {Kind::int32}, Role::partition_key}}};
-        std::array transfers{Transfer{table, std::make_unique<Numbers>(), [](Batch&) {}, sink.open(table)}};
+        std::array transfers{Transfer{table, std::make_unique<Numbers>(), [](Batch&) {}, sink.open(table, {})}};
         const Patience patience;
         std::optional<Counts> counts;
         for (size_t run = 0; !counts; ++run) {

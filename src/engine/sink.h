@@ -19,7 +19,7 @@ struct Rejection {
 
 /// Every row of the batch that is not accounted for here was written.
 struct WriteResult {
-    /// The batch was held too long to be safe. Some of it may be written; it must be read again.
+    /// The batch is too old to be written safely. Some of it may be written; it must be read again.
     bool stale = false;
     uint64_t expired = 0;  ///< Of the rows that count
     std::vector<Rejection> rejections;
@@ -73,7 +73,7 @@ public:
     virtual SchemaPlan plan(const Schema& wanted) = 0;
     virtual void apply(const std::vector<std::string>& statements, const Patience& patience) = 0;
     /// The table exists. Batches will have the columns of `table`.
-    virtual std::unique_ptr<TableSink> open(const Table& table) = 0;
+    virtual std::unique_ptr<TableSink> open(const Table& table, const Patience& patience) = 0;
 
     virtual Durability durability() = 0;
     /// Makes `durability` know of every loss up to now.

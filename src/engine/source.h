@@ -67,7 +67,8 @@ public:
     /// For people.
     virtual std::string describe(const Unit& unit) const = 0;
 
-    /// Changes when the table is no longer the one that earlier units were read from. Asks the source anew.
+    /// Differs for a table that is no longer the one that earlier units were read from. Asks the source anew, and
+    /// throws if the table has changed since it was opened.
     virtual std::string identity(const Patience& patience) = 0;
     /// What one copy of the table takes on the source's disks, if that is known.
     virtual std::optional<double> stored_bytes(const Patience& /*patience*/) { return std::nullopt; }

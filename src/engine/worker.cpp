@@ -56,7 +56,7 @@ private:
         if (written.stale) {
             reader_.reset();
             reading_.batch_rows = std::max<size_t>(batch.size() / 2, 1);
-            stale_.pause("the target is too slow to take rows before they have to be read again");
+            stale_.pause("rows have to be read again before the target can take them");
             return true;
         }
         stale_.reset();

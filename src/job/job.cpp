@@ -7,9 +7,11 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/strings.h"
 #include "cql/lang/ddl.h"
 #include "job/url.h"
+#include "text/literal.h"
 
 namespace cqlferry {
 
@@ -44,6 +46,8 @@ cql::ClusterConfig cluster_of(const SideOptions& side) {
     cql::ClusterConfig cluster = side.cluster;
     cluster.contacts = url.hosts;
     cluster.user = url.user;
+    if (url.user.empty() && !side.password_file.empty())
+        refuse("--{}-password-file needs a user, as in cql://USER@HOST", cluster.side);
     if (!url.user.empty()) cluster.password = password_of(side, url.user);
     cql::TlsConfig& tls = cluster.tls;
     if (tls.cert_file.empty() && !tls.key_file.empty()) refuse("--{0}-key needs --{0}-cert", cluster.side);
@@ -66,8 +70,8 @@ SchemaPlan as_it_is(const Schema& schema) {
 }  // namespace
 
 std::string job_definition(const JobOptions& options) {
-    nlohmann::ordered_json json{{"source", url_of(options.source).canonical()},
-                                {"target", target_url(options).canonical()},
+    nlohmann::ordered_json json{{"source", url_of(options.source).path()},
+                                {"target", target_url(options).path()},
                                 {"mapping", nlohmann::json(options.mapping)}};
     // Only what is set, so that an option added by a later release leaves the definition as it was.
     const auto prune = [](this const auto& self, nlohmann::ordered_json& node) -> void {
@@ -84,8 +88,13 @@ std::string job_definition(const JobOptions& options) {
 std::string job_name(const JobOptions& options) {
     if (!options.name.empty()) return options.name;
     const CqlUrl source = url_of(options.source);
-    const auto hash = static_cast<uint64_t>(token_of(Partitioner::murmur3, job_definition(options)).value);
-    return fmt::format("{}{}{}-{:012x}", source.keyspace, source.table.empty() ? "" : ".", source.table, hash >> 16);
+    const auto hash = static_cast<uint64_t>(
+        token_of(Partitioner::murmur3, source.canonical() + target_url(options).canonical() + job_definition(options))
+            .value);
+    std::string name = source.path();
+    std::erase(name, '"');
+    std::ranges::replace(name, '/', '.');
+    return fmt::format("{}-{:012x}", name.substr(0, 100), hash >> 16);
 }
 
 Job::Job(JobOptions options, const Patience& patience) : options_(std::move(options)), patience_(patience) {
@@ -105,10 +114,13 @@ Job::Job(JobOptions options, const Patience& patience) : options_(std::move(opti
     }
     const CqlUrl to = url_of(options_.target);
     rules.target_table = to.table;
-    sink_ = cql::connect_sink(
-        {cluster_of(options_.target), to.keyspace.empty() ? schema.keyspace : to.keyspace, options_.schema}, patience);
+    sink_ =
+        cql::connect_sink({cluster_of(options_.target), to.keyspace.empty() ? quote_name(schema.keyspace) : to.keyspace,
+                           options_.schema, options_.unreadable.clock_skew},
+                          patience);
     mapping_ = map_schema(schema, sink_->schema(), rules);
     plan_ = sink_->plan(mapping_.wanted);
+    plan_.differences.append_range(mapping_.differences);
 }
 
 void Job::require_no_problems() const {
@@ -130,7 +142,7 @@ std::vector<Transfer> Job::open_sources() {
                 {table, source_->open({rule.from, rule.drops, rule.filter}, patience_), mapping.widening});
         } catch (const Error& error) {
             if (error.kind() != Error::Kind::refused) throw;
-            plan_.problems.emplace_back(error.what());
+            if (!std::ranges::contains(plan_.problems, error.what())) plan_.problems.emplace_back(error.what());
         }
     }
     return transfers;
@@ -139,13 +151,20 @@ std::vector<Transfer> Job::open_sources() {
 Copy& Job::prepare_copy() {
     transfers_ = open_sources();
     require_no_problems();
-    folder_.emplace(options_.state, job_name(options_));
+    const JobFolder& folder = folder_.emplace(options_.state, job_name(options_));
     apply(plan_.before_data);
-    for (Transfer& transfer : transfers_) transfer.sink = sink_->open(transfer.table);
+    for (Transfer& transfer : transfers_) transfer.sink = sink_->open(transfer.table, patience_);
     CopySettings settings = options_.copy;
     settings.definition = job_definition(options_);
     if (settings.workers == 0) settings.workers = std::max(source_->parallelism(), sink_->parallelism());
-    return copy_.emplace(transfers_, *sink_, *folder_, settings, patience_);
+    Copy& copy = copy_.emplace(transfers_, *sink_, folder, settings, patience_);
+    for (const std::string& other :
+         copy.resumed() ? std::vector<std::string>() : folder.unfinished_like(settings.definition)) {
+        log(Level::note,
+            fmt::format("job {0} is unfinished, and copies the same through other hosts; --job {0} would resume it",
+                        other));
+    }
+    return copy;
 }
 
 }  // namespace cqlferry

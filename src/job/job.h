@@ -4,8 +4,10 @@
 
 namespace cqlferry {
 
-/// What makes a job the same job: its source, target, tables and mapping. It holds no secret.
+/// What makes a job the same job: its keyspaces, tables and mapping. It has no hosts, so that a job can be resumed
+/// through others; the tables' ids show whether they are the same clusters.
 std::string job_definition(const JobOptions& options);
+/// Unless one was given, it follows from the definition and the hosts.
 std::string job_name(const JobOptions& options);
 
 /// A source, a sink and the mapping between them, connected and checked.

@@ -49,7 +49,7 @@ CqlUrl CqlUrl::parse(std::string_view text, std::string_view side) {
         if (!std::regex_match(part, match, std::regex(R"re((\w*)|"(\w+)")re"))) {
             refuse("the {}'s keyspace and table may hold only letters, digits and _, as in {}", side, shape);
         }
-        return match.str(1) + match.str(2);
+        return part;
     };
     url.keyspace = name(path[1]);
     url.table = name(path[2]);
@@ -61,7 +61,7 @@ std::string CqlUrl::canonical() const {
     addresses.reserve(hosts.size());
     for (const cql::Address& address : hosts) addresses.push_back(host_and_port(address.host, address.port));
     std::ranges::sort(addresses);
-    return fmt::format("{}{}/{}{}{}", scheme, join(addresses, ","), keyspace, table.empty() ? "" : "/", table);
+    return fmt::format("{}{}/{}", scheme, join(addresses, ","), path());
 }
 
 }  // namespace cqlferry

@@ -11,7 +11,7 @@ namespace cqlferry {
 struct CqlUrl {
     std::string user;
     std::vector<cql::Address> hosts;
-    std::string keyspace;
+    std::string keyspace;  ///< As typed, with any quotes
     std::string table;
 
     /// Refuses anything else, without ever repeating a password. `side` is "source" or "target".
@@ -19,6 +19,8 @@ struct CqlUrl {
 
     /// Without the user, and with the hosts in order.
     std::string canonical() const;
+    /// `keyspace` or `keyspace/table`
+    std::string path() const { return keyspace + (table.empty() ? "" : "/") + table; }
 };
 
 }  // namespace cqlferry

@@ -13,7 +13,7 @@ namespace {
 TEST(CqlUrl, HasAllItsParts) {
     const CqlUrl url = CqlUrl::parse("CQL://me@corp@db-2.example:9142,[::1],10.0.0.1/Shop/\"Orders\"/", "source");
     EXPECT_EQ(url.user, "me@corp");
-    EXPECT_EQ(url.canonical(), "cql://10.0.0.1:9042,[::1]:9042,db-2.example:9142/Shop/Orders");
+    EXPECT_EQ(url.canonical(), "cql://10.0.0.1:9042,[::1]:9042,db-2.example:9142/Shop/\"Orders\"");
     for (const char* text : {"cql://", "cql:///a", "cql://h:0", "cql://h:65536", "cql://::1", "cql://h/a/b/c",
                              "cql://h/a?x=1", "cql://h,/a"}) {
         EXPECT_THROW(CqlUrl::parse(text, "source"), Error) << text;
@@ -45,13 +45,15 @@ TEST(JobName, FollowsFromWhatIsCopiedAndNothingElse) {
     options.source.url = "cql://me@b,a/shop";
     options.target.url = "cql://new";
     options.mapping.renames["x"] = "y";
-    EXPECT_EQ(
-        job_definition(options),
-        R"({"source":"cql://a:9042,b:9042/shop","target":"cql://new:9042/shop","mapping":{"renames":{"x":"y"}}})");
+    EXPECT_EQ(job_definition(options), R"({"source":"shop","target":"shop","mapping":{"renames":{"x":"y"}}})");
     const std::string name = job_name(options);
     options.source.url = "cql://a,b:9042/shop";
     options.copy.rate = 5;
     EXPECT_EQ(job_name(options), name);
+    EXPECT_EQ(name, "shop-b45652ed4791");
+    options.target.url = "cql://other";
+    EXPECT_NE(job_name(options), name);
+    options.target.url = "cql://new";
     options.mapping.filter = "x = 1";
     EXPECT_NE(job_name(options), name);
 }

@@ -16,12 +16,18 @@ bool matches_any(const std::vector<std::string>& globs, const std::string& name)
     return std::ranges::any_of(globs, [&](const std::string& glob) { return matches_glob(glob, name); });
 }
 
-/// The item of that name; or, since CQL ignores the case of a name without quotes, of that name in lower case.
 template <class Item>
-const Item* find_named(const std::vector<Item>& items, const std::string& name) {
-    auto found = std::ranges::find(items, name, &Item::name);
-    if (found == items.end()) found = std::ranges::find(items, lower(name), &Item::name);
-    return found == items.end() ? nullptr : &*found;
+const Item* find_named(const std::vector<Item>& items, const std::string& typed) {
+    for (const std::string& name : cql::readings_of(typed)) {
+        if (const auto found = std::ranges::find(items, name, &Item::name); found != items.end()) return &*found;
+    }
+    return nullptr;
+}
+
+bool has_view(const Schema& schema, const std::string& glob) {
+    return std::ranges::any_of(schema.tables, [&](const Table& table) {
+        return std::ranges::any_of(table.views, [&](const View& view) { return matches_glob(glob, view.table.name); });
+    });
 }
 
 std::string table_names(const Schema& schema) { return join(schema.tables, ", ", &Table::name); }
@@ -30,6 +36,8 @@ std::vector<TableRule> choose_tables(const Schema& source, const MappingRules& r
     std::vector<TableRule> chosen = rules.tables;
     for (TableRule& rule : chosen) {
         const Table* table = find_named(source.tables, rule.from);
+        if (!table && has_view(source, rule.from))
+            refuse("{} is a view: copy its table, and the view follows", rule.from);
         if (!table) refuse("keyspace {} has no table {}; it has: {}", source.keyspace, rule.from, table_names(source));
         rule.from = table->name;
     }
@@ -39,6 +47,13 @@ std::vector<TableRule> choose_tables(const Schema& source, const MappingRules& r
     for (const std::string& glob : rules.include) {
         if (std::ranges::any_of(chosen, [&](const TableRule& rule) { return matches_glob(glob, rule.from); })) continue;
         refuse("--tables {} matches no table of {}; it has: {}", glob, source.keyspace, table_names(source));
+    }
+    for (const std::string& glob : rules.exclude) {
+        const auto matches = [&](const Table& table) { return matches_glob(glob, table.name); };
+        if (glob.find_first_of("*?[") != std::string::npos || std::ranges::any_of(source.tables, matches) ||
+            has_view(source, glob))
+            continue;
+        refuse("--exclude {} names no table of {}; it has: {}", glob, source.keyspace, table_names(source));
     }
     std::erase_if(chosen, [&](const TableRule& rule) {
         return (!rules.include.empty() && !matches_any(rules.include, rule.from)) ||
@@ -74,7 +89,10 @@ void complete_rules(const Schema& source, const MappingRules& rules, std::vector
         if (rule.to.empty()) rule.to = rules.target_table.empty() ? rule.from : rules.target_table;
         rule.filter += (rule.filter.empty() || rules.filter.empty() ? "" : "\nAND ") + rules.filter;
     }
-    for (const auto& [path, to] : rules.renames) {
+    // What names a table comes last, and so wins.
+    std::vector<std::pair<std::string, std::string>> renames(rules.renames.begin(), rules.renames.end());
+    std::ranges::stable_partition(renames, [](const auto& rename) { return !rename.first.contains('.'); });
+    for (const auto& [path, to] : renames) {
         for_column(source, chosen, path, [&](TableRule& rule, const std::string& name) { rule.renames[name] = to; });
     }
     for (const std::string& path : rules.drops) {
@@ -135,11 +153,15 @@ private:
     }
 
     bool leave_out(std::string_view kind, const std::string& name, const std::string& text) {
-        if (matches_any(rules_.exclude, name)) return true;
-        const auto dropped = [&](const cql::Lexeme& lexeme) { return lexeme.is_name() && is_dropped(lexeme.text); };
-        if (std::ranges::none_of(cql::lex(text), dropped)) return false;
-        wanted_.not_carried.push_back(fmt::format("{} {}, which needs a dropped column", kind, name));
-        return true;
+        const bool unwanted = matches_any(rules_.without, name) || matches_any(rules_.without, dependent_name(name)) ||
+                              (kind == "view" && matches_any(rules_.exclude, name));
+        const bool broken = cql::rename_columns(text, [&](const std::string& column) {
+                                return is_dropped(column) ? "" : column;
+                            }) != text;
+        if (unwanted || broken)
+            wanted_.not_carried.push_back(
+                fmt::format("{} {}{}", kind, name, broken ? ", which needs a dropped column" : ""));
+        return unwanted || broken;
     }
 
     const TableRule& rule_;
@@ -167,10 +189,10 @@ Mapping map_schema(const Schema& source, const Schema& target, const MappingRule
     wanted.tables.clear();
     for (TableRule& rule : chosen) {
         const Table* existing = rule.to == rule.from ? target.find(rule.to) : find_named(target.tables, rule.to);
-        if (existing) rule.to = existing->name;
+        rule.to = existing ? existing->name : cql::readings_of(rule.to)[0];
         if (wanted.find(rule.to)) refuse("several tables would be copied to {}", rule.to);
         Table table = TableMapper(rule, rules, wanted).map(*source.find(rule.from));
-        mapping.tables.push_back({rule, existing ? Widening::fit(table, *existing) : Widening()});
+        mapping.tables.push_back({rule, existing ? Widening::fit(table, *existing, mapping.differences) : Widening()});
         wanted.tables.push_back(std::move(table));
     }
     if (chosen.size() < source.tables.size()) {

@@ -21,7 +21,8 @@ struct TableRule {
 struct MappingRules {
     std::vector<TableRule> tables;  ///< If there are any, only these
     std::vector<std::string> include;
-    std::vector<std::string> exclude;  ///< Also of views and indexes
+    std::vector<std::string> exclude;  ///< Also of views
+    std::vector<std::string> without;  ///< Views and indexes. Leaving them out makes no other job of it.
     TextMap renames;                   ///< From `[TABLE.]COLUMN`
     std::vector<std::string> drops;    ///< `[TABLE.]COLUMN`
     std::string filter;
@@ -34,8 +35,9 @@ struct TableMapping {
 };
 
 struct Mapping {
-    Schema wanted;                     ///< On the target
-    std::vector<TableMapping> tables;  ///< One for each of its tables
+    Schema wanted;                         ///< On the target
+    std::vector<TableMapping> tables;      ///< One for each of its tables
+    std::vector<std::string> differences;  ///< Where `wanted` follows the target and not the source
 };
 
 /// Applies the rules to a source's schema. Where a table exists on the target with wider numbers, it keeps those.

@@ -1,5 +1,7 @@
 #include "mapping/widen.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -28,12 +30,16 @@ void widen(Cell& cell, Kind to, Batch& batch) {
 
 }  // namespace
 
-Widening Widening::fit(Table& table, const Table& existing) {
+Widening Widening::fit(Table& table, const Table& existing, std::vector<std::string>& differences) {
     Widening widening;
     for (size_t i = 0; i < table.columns.size(); ++i) {
         Type& type = table.columns[i].type;
         const Column* other = existing.find(table.columns[i].name);
-        if (other && is_wider(other->type.kind, type.kind)) widening.columns_[i] = type.kind = other->type.kind;
+        if (!other || !is_wider(other->type.kind, type.kind)) continue;
+        differences.push_back(fmt::format("column {}.{} is {} on the target, which holds the source's {}",
+                                          table.full_name(), other->name, name_of(other->type.kind),
+                                          name_of(type.kind)));
+        widening.columns_[i] = type.kind = other->type.kind;
     }
     return widening;
 }

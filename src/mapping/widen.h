@@ -11,7 +11,7 @@ namespace cqlferry {
 class Widening {
 public:
     /// Gives `table` the type of each column of `existing` that is wider, and returns the conversion.
-    static Widening fit(Table& table, const Table& existing);
+    static Widening fit(Table& table, const Table& existing, std::vector<std::string>& differences);
 
     void operator()(Batch& batch) const;
 

@@ -32,6 +32,9 @@ struct Part {
     Cell value;
 };
 
+/// Sources cut a multi-cell value into parts of about this size at most, so that no request has to hold all of it.
+constexpr size_t largest_part = size_t{256} << 10;
+
 struct Row {
     enum class Kind : uint8_t {
         regular,      ///< A row marker and cells.

@@ -87,7 +87,7 @@ class Database:
 
     def drop_our_keyspaces(self):
         for (name,) in self.run("SELECT keyspace_name FROM system_schema.keyspaces"):
-            if _PREFIX in name:
+            if _PREFIX in name.lower():
                 self.run(f"DROP KEYSPACE {quote(name)}")
 
     def await_nodes(self):

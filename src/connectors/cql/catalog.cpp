@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 
 #include "base/error.h"
 #include "base/strings.h"
 #include "cql/lang/ddl.h"
+#include "cql/lang/lexer.h"
 #include "cql/lang/types.h"
 #include "text/literal.h"
 
@@ -30,14 +32,21 @@ std::optional<TextMap> decode_extension(Bytes bytes) {
     }
 }
 
-std::string mask_of(const Record& record) {
+std::string mask_of(const Record& record, const UserTypes& user_types) {
     const std::vector<std::string> types = record.list("function_argument_types");
     const std::vector<std::string> nulls = record.list("function_argument_nulls");
     std::vector<std::string> arguments = record.list("function_argument_values");
-    static const std::set<std::string> in_quotes{"text", "ascii", "inet", "date", "time", "timestamp"};
-    for (size_t i = 0; i < std::min({arguments.size(), types.size(), nulls.size()}); ++i) {
-        if (in_quotes.contains(types[i])) arguments[i] = quote_text(arguments[i]);
-        if (integer_of(nulls[i]) != 0) arguments[i] = "null";
+    using enum Kind;
+    for (auto [argument, type_name, is_null] : std::views::zip(arguments, types, nulls)) {
+        const Type type = parse_type(type_name, user_types);
+        if (integer_of(is_null) != 0) {
+            argument = "null";
+        } else if (std::ranges::contains(std::array{text, ascii, inet, date, time, timestamp}, type.kind)) {
+            argument = quote_text(argument);
+        } else if (type.kind == blob ||
+                   (type.is_collection() && !argument.starts_with('[') && !argument.starts_with('{'))) {
+            argument = to_literal(type, Cell::of(from_hex(argument)));
+        }
     }
     return fmt::format("{}({})", qualified(record.text("function_keyspace"), record.text("function_name")),
                        join(arguments, ", "));
@@ -111,6 +120,8 @@ private:
     Type user_type(const std::string& name) {
         if (const auto known = std::ranges::find(schema_.types, name, &Type::name); known != schema_.types.end())
             return *known;
+        if (name == "empty" && !type_records_.contains(name))
+            return {.kind = Kind::custom, .name = "org.apache.cassandra.db.marshal.EmptyType"};
         if (!type_records_.contains(name)) refuse("keyspace {} uses the unknown type {}", schema_.keyspace, name);
         const Record& record = type_records_.at(name);
         Type type{.kind = Kind::user, .fields = record.list("field_names"), .name = name};
@@ -122,7 +133,8 @@ private:
         std::map<std::pair<std::string, std::string>, std::string> masks;
         if (server_.is_cassandra_from({5, 0})) {
             for (const Record& mask : records("column_masks"))
-                masks[{mask.text("table_name"), mask.text("column_name")}] = mask_of(mask);
+                masks[{mask.text("table_name"), mask.text("column_name")}] =
+                    mask_of(mask, [&](const std::string& name) { return user_type(name); });
         }
         static const std::map<std::string, Role> roles{{"partition_key", Role::partition_key},
                                                        {"clustering", Role::clustering},
@@ -158,8 +170,14 @@ private:
                 schema_.not_carried.push_back(fmt::format("option {} of {}", option, name));
             } else if (option != "scylla_tags") {
                 table.options[option] = *entries;
-            } else if (entries->contains("system:ttl_attribute")) {
-                table.row_expiry_column = entries->at("system:ttl_attribute");
+            } else {
+                for (const auto& [tag, value] : *entries) {
+                    if (tag == "system:ttl_attribute") {
+                        table.row_expiry_column = value;
+                    } else {
+                        schema_.not_carried.push_back(fmt::format("tag {} of {}", tag, name));
+                    }
+                }
             }
         }
         return table;
@@ -214,10 +232,12 @@ private:
 }  // namespace
 
 Schema read_schema(Session& session, const Server& server, const std::string& keyspace, const Patience& patience) {
-    Schema schema = CatalogReader(session, server, patience).read(keyspace);
-    if (!schema.replication.empty() || lower(keyspace) == keyspace) return schema;
-    Schema folded = CatalogReader(session, server, patience).read(lower(keyspace));
-    return folded.replication.empty() ? schema : folded;
+    const std::vector<std::string> names = readings_of(keyspace);
+    for (const std::string& name : names) {
+        Schema schema = CatalogReader(session, server, patience).read(name);
+        if (!schema.replication.empty()) return schema;
+    }
+    return {.keyspace = names[0], .from_scylla = server.is_scylla};
 }
 
 std::vector<std::string> list_keyspaces(Session& session, const Patience& patience) {

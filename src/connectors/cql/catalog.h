@@ -5,7 +5,7 @@
 namespace cqlferry::cql {
 
 /// Reads a keyspace from system_schema. If it does not exist, the result has no replication.
-/// A name that does not exist as given is also tried in lower case, as CQL would.
+/// The name is as a user types it: see `readings_of`.
 Schema read_schema(Session& session, const Server& server, const std::string& keyspace, const Patience& patience);
 
 /// The keyspaces that are not the server's own.

@@ -2,24 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/strings.h"
 #include "connectors/cql/translate.h"
 #include "cql/lang/ddl.h"
+#include "cql/lang/lexer.h"
 #include "cql/lang/types.h"
 
 namespace cqlferry::cql {
 namespace {
-
-/// The type with the fields of each user type in it, since two of one name may differ.
-std::string spelled_out(const Type& type) {
-    if (!type.contains(Kind::user)) return to_cql(type);
-    std::vector<std::string> parts;
-    for (size_t i = 0; i < type.parts.size(); ++i) {
-        if (type.kind == Kind::user) parts.push_back(type.fields[i] + " " + spelled_out(type.parts[i]));
-        if (type.kind != Kind::user && type.parts[i].contains(Kind::user)) parts.push_back(spelled_out(type.parts[i]));
-    }
-    return fmt::format("{} ({})", to_cql(type), join(parts, ", "));
-}
 
 bool same_bytes(const Type& target, const Type& source) {
     if (target.kind == Kind::text && source.kind == Kind::ascii) return true;
@@ -40,10 +32,10 @@ void report(std::string difference, bool is_problem, SchemaPlan& plan) {
 }
 
 void report_types(const std::string& what, const Type& wanted, const Type& existing, bool matters, SchemaPlan& plan) {
-    if (spelled_out(wanted) == spelled_out(existing)) return;
+    if (with_fields(wanted) == with_fields(existing)) return;
     const bool holds = can_hold(existing, wanted);
-    report(fmt::format("{} is {} on the target, {} the source's {}", what, spelled_out(existing),
-                       holds ? "which holds" : "which cannot hold", spelled_out(wanted)),
+    report(fmt::format("{} is {} on the target, {} the source's {}", what, with_fields(existing),
+                       holds ? "which holds" : "which cannot hold", with_fields(wanted)),
            matters && !holds, plan);
 }
 
@@ -68,6 +60,28 @@ bool satisfies(const Option& existing, const Option& wanted) {
 bool can_hold(const Type& target, const Type& source) {
     return (target.kind == Kind::uuid && source.kind == Kind::timeuuid) ||
            (target.is_multi_cell() == source.is_multi_cell() && same_bytes(target, source));
+}
+
+bool is_alike(const Index& a, const Index& b) {
+    const auto essence = [](const Index& index) {
+        std::string target = join(lex(index.target), " ", &Lexeme::text);
+        if (target.starts_with("values ( ")) target = target.substr(9, target.size() - 11);
+        const std::string kind = lower(short_name(index.class_name));
+        return std::pair(target, kind == "sai" ? "storageattachedindex" : kind);
+    };
+    return essence(a) == essence(b);
+}
+
+bool is_alike(const View& a, const View& b) {
+    const auto essence = [](const View& view) {
+        std::set<std::string> columns;
+        for (const Column& column : view.all_columns ? std::vector<Column>() : view.table.columns)
+            columns.insert(column.name);
+        std::multiset<std::string> where;  // Releases differ in how they order and quote it.
+        for (const Lexeme& lexeme : lex(view.where)) where.insert(lexeme.text);
+        return std::tuple(view.table.name, primary_key(view.table), columns, where);
+    };
+    return essence(a) == essence(b);
 }
 
 void compare_types(const std::string& name, const Type& wanted, const Type& existing, SchemaPlan& plan) {

@@ -53,7 +53,9 @@ void Lifetimes::observe(Question& question, Cell value) {
     }
     const Type& type = question.column->column->type;
     const auto identity = [&](const Element& element) {
-        return std::tuple(type.kind == Kind::user ? element.index : 0, element.first.bytes(), element.second.bytes());
+        // Not by a value that an update can replace: the cell would seem to be gone.
+        return std::pair(type.kind == Kind::user ? element.index : 0,
+                         type.is_collection() && !type.frozen ? element.first.bytes() : "");
     };
     // A list may hold a value more than once.
     auto present =

@@ -14,13 +14,17 @@ size_t weight_of(const Table& table, const Batch& batch, size_t row) {
     constexpr size_t per_cell = 24;
     size_t weight = per_row;
     for (const Cell cell : batch.cells(row)) weight += cell.is_absent() ? 0 : per_cell + cell.size();
+    if (batch.parts(row).empty()) return weight;
+    size_t key_bytes = 0;  // Each part's statement repeats the key.
+    for (const Cell cell : batch.cells(row).first(table.key_size())) key_bytes += cell.size();
     for (const Part& part : batch.parts(row)) {
         const Type& type = table.columns[part.column].type;
         size_t cells = 1;
         if (type.is_multi_cell())
             cells = type.kind == Kind::user ? type.parts.size() : ByteReader(part.value.bytes()).count();
         // A list element has an identity of 16 bytes, and brings a tombstone for its earlier copy.
-        weight += per_row + part.value.size() + cells * (type.kind == Kind::list ? 2 * (per_cell + 16) : per_cell);
+        weight += per_row + key_bytes + part.value.size() +
+                  cells * (type.kind == Kind::list ? 2 * (per_cell + 16) : per_cell);
     }
     return weight;
 }
@@ -55,7 +59,7 @@ public:
         for (uint32_t i = 0; i < weights.size(); ++i) packs_[open.pack].rows.push_back(first + i);
     }
 
-    std::vector<Pack> release() { return std::move(packs_); }
+    std::deque<Pack> release() { return std::move(packs_); }
 
 private:
     struct Open {
@@ -65,15 +69,16 @@ private:
     };
 
     PackLimits limits_;
-    std::vector<Pack> packs_;
+    std::deque<Pack> packs_;
     std::map<std::pair<const void*, uint32_t>, Open> open_;
 };
 
 }  // namespace
 
-std::vector<Pack> pack_rows(const Table& table, const Batch& batch, Partitioner partitioner, const Placement& placement,
-                            Sharding sharding, PackLimits limits) {
+std::deque<Pack> pack_rows(const Table& table, const Batch& batch, Partitioner partitioner, const Placement& placement,
+                           Sharding sharding, PackLimits limits) {
     const size_t key_size = table.partition_key_size();
+    const bool has_clustering = table.key_size() > key_size;
     Packer packer(limits);
     std::string scratch;
     std::vector<size_t> weights;
@@ -81,7 +86,9 @@ std::vector<Pack> pack_rows(const Table& table, const Batch& batch, Partitioner 
         const std::span<const Cell> key = batch.cells(first).first(key_size);
         weights.clear();
         for (size_t row = first;
-             row < batch.size() && (row == first || std::ranges::equal(batch.cells(row).first(key_size), key)); ++row) {
+             row < batch.size() &&
+             (row == first || (has_clustering && std::ranges::equal(batch.cells(row).first(key_size), key)));
+             ++row) {
             weights.push_back(weight_of(table, batch, row));
         }
         const Token token = token_of(partitioner, serialize_key(key, scratch));

@@ -10,7 +10,8 @@ namespace cqlferry::cql {
 struct Pack {
     std::vector<uint32_t> rows;
     Route route;
-    size_t first_step = 0;  ///< See `RowEncoder::encode`.
+    size_t step = 0;  ///< See `RowEncoder::encode`.
+    size_t next_step = 0;
 };
 
 /// Up to these a server takes a batch of several partitions without logging a warning.
@@ -21,7 +22,7 @@ struct PackLimits {
 
 /// Groups rows into the requests that cost a server least: the rows of one partition together, and small partitions
 /// with others that have the same replicas and shard.
-std::vector<Pack> pack_rows(const Table& table, const Batch& batch, Partitioner partitioner, const Placement& placement,
-                            Sharding sharding, PackLimits limits);
+std::deque<Pack> pack_rows(const Table& table, const Batch& batch, Partitioner partitioner, const Placement& placement,
+                           Sharding sharding, PackLimits limits);
 
 }  // namespace cqlferry::cql

@@ -16,15 +16,9 @@ bool cdc_is_on(const Options& options) {
     return map ? map->contains("enabled") && map->at("enabled") == "true" : options.at("cdc") == Option("true");
 }
 
-int replicas_needed(Consistency consistency, int factor) {
-    switch (consistency) {
-        case Consistency::one:
-        case Consistency::local_one: return 1;
-        case Consistency::two: return 2;
-        case Consistency::three: return 3;
-        case Consistency::all: return factor;
-        default: return factor / 2 + 1;
-    }
+bool is_valid_name(const std::string& name, size_t longest) {
+    return !name.empty() && name.size() <= longest &&
+           std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
 }
 
 class Planner {
@@ -51,13 +45,22 @@ private:
     }
 
     void plan_keyspace(Consistency consistency) {
+        if (!is_valid_name(wanted_.keyspace, 48) || wanted_.keyspace == "system" ||
+            wanted_.keyspace.starts_with("system_")) {
+            plan_.problems.push_back(
+                fmt::format("{} cannot be the target's keyspace: the name must have at most 48 letters, digits "
+                            "and _, and not be one of the server's own",
+                            wanted_.keyspace));
+        }
         Changes changes;
         const auto replication = translate_replication(wanted_.replication, choices_.data_centres, target_, changes);
         if (!existing_.replication.empty()) {
-            if (replication) {
-                compare_options("keyspace " + wanted_.keyspace, {{"replication", *replication}},
-                                {{"replication", existing_.replication}}, plan_);
-            }
+            const auto options = [](const TextMap& map, bool durable) {
+                return Options{{"replication", map}, {"durable_writes", durable ? "true" : "false"}};
+            };
+            compare_options("keyspace " + wanted_.keyspace,
+                            options(replication.value_or(TextMap()), wanted_.durable_writes),
+                            options(existing_.replication, existing_.durable_writes), plan_);
             check_replicas(existing_.replication, consistency);
             return;
         }
@@ -66,10 +69,11 @@ private:
             return;
         }
         Options more;
-        if (target_.has_tablets && (!target_.is_scylla_from({2025, 4}) || has_views_or_indexes())) {
+        if (target_.has_tablets && (!target_.is_scylla_from({2025, 4}) || needs_vnodes())) {
             more["tablets"] = "{'enabled': false}";
             changes.emplace_back(
-                "tablets are turned off, since with them this release restricts conditional writes, views or indexes");
+                "tablets are turned off, since with them this release restricts conditional writes, counters, views or "
+                "indexes");
         }
         note(changes, wanted_.keyspace);
         const Schema keyspace{wanted_.keyspace, *replication, wanted_.durable_writes};
@@ -77,34 +81,21 @@ private:
         check_replicas(*replication, consistency);
     }
 
-    bool has_views_or_indexes() const {
-        return std::ranges::any_of(wanted_.tables,
-                                   [](const Table& t) { return !t.views.empty() || !t.indexes.empty(); });
+    bool needs_vnodes() const {
+        return std::ranges::any_of(wanted_.tables, [&](const Table& t) {
+            return !t.views.empty() || !t.indexes.empty() ||
+                   (t.columns.back().type.kind == Kind::counter && !target_.is_scylla_from({2026, 1}));
+        });
     }
 
     void check_replicas(const TextMap& replication, Consistency consistency) {
-        const bool local = consistency == Consistency::local_one || consistency == Consistency::local_quorum;
-        int factor = 0;
-        int nodes = 0;
-        plan_.copies = 0;
-        const std::map<std::string, int> factors = replication_factors(replication);
-        for (const auto& [name, count] : factors) {
-            int members = 0;
-            for (const auto& [other, size] : target_.nodes_by_data_centre)
-                members += name.empty() || name == other ? size : 0;
-            plan_.copies += std::min(count, members);
-            if (local && !name.empty() && name != target_.data_centre) continue;
-            factor += count;
-            nodes += std::min(count, members);
+        plan_.copies = target_.copies(replication);
+        if (const auto shortfall = target_.shortfall(replication, consistency)) {
+            plan_.problems.push_back(
+                fmt::format("on the target, keyspace {} {}: create or alter the keyspace there to fit its nodes, "
+                            "or change --target-consistency or --target-dc",
+                            wanted_.keyspace, *shortfall));
         }
-        if (factors.empty() || nodes >= replicas_needed(consistency, factor)) return;
-        plan_.problems.push_back(
-            fmt::format("keyspace {} with replication = {} would have {} of the {} replicas that {} needs, seen from "
-                        "data centre {}: "
-                        "create or alter the keyspace on the target to fit its nodes, or change --target-consistency "
-                        "or --target-dc",
-                        wanted_.keyspace, to_cql(replication), nodes, replicas_needed(consistency, factor),
-                        name_of(consistency), target_.data_centre));
     }
 
     void plan_type(const Type& type) {
@@ -141,8 +132,16 @@ private:
         if (other) {
             compare_tables(table, *other, plan_);
             Changes ignored;
-            compare_options(table.full_name(), table.options,
-                            translate_options(other->options, target_.is_scylla, target_, ignored), plan_);
+            Options theirs = translate_options(other->options, target_.is_scylla, target_, ignored);
+            if (other->options.contains("tombstone_gc") &&
+                theirs["tombstone_gc"] != other->options.at("tombstone_gc")) {
+                theirs["tombstone_gc"] = other->options.at("tombstone_gc");
+                plan_
+                    .changes
+                        ["while the application deletes rows on both sides, set tombstone_gc = {'mode': 'timeout'} on"]
+                    .push_back(table.full_name());
+            }
+            compare_options(table.full_name(), table.options, theirs, plan_);
             if (target_.is_scylla && cdc_is_on(other->options)) {
                 plan_.problems.push_back(table.full_name() +
                                          " has CDC on, which refuses old write times: turn it off for the copy");
@@ -160,6 +159,11 @@ private:
     }
 
     void create_new(Table table) {
+        const size_t longest = target_.is_scylla || target_.is_cassandra_from({5, 0}) ? 192 : 48;
+        if (!is_valid_name(table.name, longest)) {
+            plan_.problems.push_back(fmt::format(
+                "'{}' cannot name a table: the target takes up to {} letters, digits and _", table.name, longest));
+        }
         Table created = table;
         for (Column& column : created.columns) column.type = as_created(column.type);
         compare_tables(table, created, plan_);
@@ -178,7 +182,9 @@ private:
                     fmt::format("column {} has vectors, which {} lacks; --drop leaves it out", name, target_.name()));
             }
             const Column* theirs = other ? other->find(column.name) : nullptr;
-            if (column.mask.empty() || (has_masks && (!theirs || !theirs->mask.empty()))) continue;
+            // Users' functions are not carried over, so neither are masks that call one.
+            const bool stays_masked = theirs ? !theirs->mask.empty() : column.mask.starts_with("\"system\".");
+            if (column.mask.empty() || (has_masks && stays_masked)) continue;
             if (!choices_.allow_unmasked) {
                 plan_.problems.push_back(
                     fmt::format("column {} is masked on the source, and would be readable on the "
@@ -188,7 +194,8 @@ private:
             changes.push_back(fmt::format("the mask of {} is left out", column.name));
             column.mask.clear();
         }
-        if (!table.row_expiry_column.empty() && !target_.is_scylla) {
+        if (!table.row_expiry_column.empty() &&
+            (other ? other->row_expiry_column != table.row_expiry_column : !target_.is_scylla_from({2026, 1}))) {
             if (!choices_.allow_no_row_expiry) {
                 plan_.problems.push_back(
                     fmt::format("rows of {} expire by their column {}, and would stay for ever on the "
@@ -207,36 +214,47 @@ private:
         const std::string name = table.keyspace + "." + wanted.name;
         Changes changes;
         const std::optional<Index> index = translate_index(wanted, table, target_, changes);
-        const auto serves = [&](const Index& theirs) {
-            return index && (theirs.name == index->name ||
-                             (theirs.target == index->target && theirs.class_name == index->class_name));
-        };
-        if (other && std::ranges::any_of(other->indexes, serves)) return;
+        if (index && other &&
+            std::ranges::any_of(other->indexes, [&](const Index& theirs) { return is_alike(theirs, *index); }))
+            return;
         note(changes, name);
         if (!index) return;
-        for (const Table& third : existing_.tables) {
-            if (!std::ranges::contains(third.indexes, index->name, &Index::name)) continue;
-            plan_.problems.push_back(
-                fmt::format("the name of index {} is taken on table {}; --exclude {} leaves it out", name, third.name,
-                            index->name));
-        }
+        const auto has_name = [&](const Table& t) {
+            return std::ranges::contains(t.indexes, index->name, &Index::name);
+        };
+        if (std::ranges::any_of(existing_.tables, has_name)) report_taken("index", name, index->name);
         create("index", name, create_index(table, *index), plan_.after_data);
     }
 
     void plan_view(const Table& table, View view, const Table* other) {
         const std::string name = view.table.full_name();
-        if (other && std::ranges::any_of(other->views, [&](const View& v) { return v.table.name == view.table.name; }))
+        if (other && std::ranges::any_of(other->views, [&](const View& theirs) { return is_alike(theirs, view); }))
             return;
-        if (target_.setting({"materialized_views_enabled", "enable_materialized_views"}) == "false") {
-            plan_.problems.push_back(
-                fmt::format("view {} needs materialized_views_enabled on the target; --exclude {} leaves it out", name,
-                            view.table.name));
-        }
+        const auto has_name = [&](const Table& t) {
+            return t.name == view.table.name ||
+                   std::ranges::any_of(t.views, [&](const View& v) { return v.table.name == view.table.name; });
+        };
+        if (std::ranges::any_of(existing_.tables, has_name)) report_taken("view", name, view.table.name);
         Changes changes;
+        const auto enabled = target_.setting({"materialized_views_enabled", "enable_materialized_views"});
+        if (enabled == "false") {
+            plan_.problems.push_back(
+                fmt::format("view {} needs materialized_views_enabled on the target; --without {} leaves it out", name,
+                            view.table.name));
+        } else if (!enabled && target_.is_cassandra_from({4, 0})) {
+            changes.emplace_back(
+                "not checked, since this role cannot read the target's settings: that views are enabled");
+        }
         view.table.options.erase("cdc");
         view.table.options = translate_options(view.table.options, wanted_.from_scylla, target_, changes);
         note(changes, name);
         create("view", name, create_view(table, view), plan_.after_data);
+    }
+
+    void report_taken(std::string_view kind, const std::string& full_name, const std::string& name) {
+        plan_.problems.push_back(
+            fmt::format("the target has something else under the name of {} {}; --without {} leaves it out", kind,
+                        full_name, name));
     }
 
     const Schema& wanted_;

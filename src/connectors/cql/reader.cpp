@@ -40,7 +40,7 @@ RegionReader::~RegionReader() {
 }
 
 ReadResult RegionReader::next(Batch& batch) {
-    if (!legs_) plan_legs();
+    if (legs_.empty()) plan_legs();
     Backoff backoff(context_.patience);
     for (int smallest_failures = 0;; ++attempt_) {
         ReadResult result;
@@ -99,11 +99,11 @@ void RegionReader::plan_legs() {
 /// are tried until one has a row. Returns false if there is nothing left to try.
 bool RegionReader::search_for_statics() {
     if (!region_.statics_only) return false;
-    const std::vector<Slice> slices = table_.regions.split(legs_->front().slice);
-    legs_->pop_front();
-    for (const Slice& slice : slices) legs_->push_front({region_.tokens, slice});
+    const std::vector<Slice> slices = table_.regions.split(legs_.front().slice);
+    legs_.pop_front();
+    for (const Slice& slice : slices) legs_.push_front({region_.tokens, slice});
     paging_state_.clear();
-    return !legs_->empty();
+    return !legs_.empty();
 }
 
 /// Two partitions can share a token, and a slice would then cut into both.
@@ -114,10 +114,8 @@ bool RegionReader::is_alone_at_its_token(const Leg& leg) {
     if (!reply.ok()) return false;
     const Rows rows = cql::decode_rows(reply.body);
     const std::vector<Cell> ours = region_.after.cells();
-    const size_t size = table_.scan.partition_key_size();
     bool alone = rows.paging_state.empty();
-    each_row(rows, row_,
-             [&] { return alone &= std::ranges::equal(std::span(row_).first(size), std::span(ours).first(size)); });
+    each_row(rows, row_, [&] { return alone &= is_same_partition(row_, ours); });
     return alone;
 }
 
@@ -143,7 +141,7 @@ RegionReader::Fetch RegionReader::ask(Budget::Lease lease) {
         .page_size = static_cast<int32_t>(fetch.rows),
         .paging_state = paging_state_,
         .now = std::chrono::floor<std::chrono::seconds>(table_.session.time_at(fetch.asked_at))};
-    fetch.exchange = table_.session.start({request(legs_->front(), form(), parameters, attempt_)});
+    fetch.exchange = table_.session.start({request(legs_.front(), form(), parameters, attempt_)});
     return fetch;
 }
 
@@ -171,17 +169,17 @@ std::expected<void, Reply> RegionReader::fetch_into(Batch& batch, ReadResult& re
     sizer_.arrived(page.rows.row_count, page.rows.cells.size());
     if (!last_key_.empty()) {
         region_ = table_.regions.rest_after(region_, last_key_);
-        legs_->front().overlaps = false;
+        legs_.front().overlaps = false;
     }
     paging_state_ = page.rows.paging_state;
-    const bool searching = region_.statics_only && !legs_->front().slice.is_everything();
-    if (paging_state_.empty()) legs_->pop_front();
-    if (searching && !last_key_.empty()) legs_->clear();
-    if (searching && last_key_.empty() && legs_->empty()) {
+    const bool searching = region_.statics_only && !legs_.front().slice.is_everything();
+    if (paging_state_.empty()) legs_.pop_front();
+    if (searching && !last_key_.empty()) legs_.clear();
+    if (searching && last_key_.empty() && legs_.empty()) {
         result = {.status = ReadResult::Status::stuck,
                   .obstacle = "all of its rows are deleted, and are too many to pass"};
     }
-    if (!legs_->empty()) {
+    if (!legs_.empty()) {
         result.status = ReadResult::Status::more;
         result.rest = table_.regions.to_unit(region_);
     }
@@ -193,7 +191,7 @@ std::expected<void, Reply> RegionReader::decode(const Page& page, Batch& batch, 
     const bool can_ask = table_.session.version() >= 5 && table_.rules.ttl != UnreadableTimes::Ttl::never;
     result.skipped = decode_rows(page, can_ask ? &lifetimes : nullptr, batch);
     if (!lifetimes.has_unknowns()) return {};
-    if (auto resolved = resolve(lifetimes, page.rows.row_count); !resolved) return resolved;
+    if (auto resolved = resolve(lifetimes); !resolved) return resolved;
     if (!lifetimes.all_permanent()) result.skipped = decode_rows(page, &lifetimes, batch);
     return {};
 }
@@ -207,7 +205,7 @@ uint64_t RegionReader::decode_rows(const Page& page, Lifetimes* lifetimes, Batch
     const size_t partition_key_size = scan.partition_key_size();
     const bool has_clustering = scan.key_size() > partition_key_size;
     const bool wants_statics = !scan.statics().empty() && region_.slice.is_everything();
-    bool overlapping = legs_->front().overlaps;
+    bool overlapping = legs_.front().overlaps;
     uint64_t skipped = 0;
     last_key_.clear();
     each_row(page.rows, row_, [&] {
@@ -216,8 +214,7 @@ uint64_t RegionReader::decode_rows(const Page& page, Lifetimes* lifetimes, Batch
         const std::span<const Cell> previous = last_key_.empty() ? done : last_key_;
         const bool is_row = !has_clustering || row_[partition_key_size].has_value();
         bool added = false;
-        if (wants_statics && (previous.empty() || !std::ranges::equal(previous.first(partition_key_size),
-                                                                      std::span(row_).first(partition_key_size)))) {
+        if (wants_statics && (previous.empty() || !is_same_partition(previous, row_))) {
             added = decoder.add_statics(row_, is_row ? Row::Kind::statics : Row::Kind::only_statics);
         }
         if (is_row) added = region_.statics_only || decoder.add_row(row_);
@@ -233,13 +230,13 @@ WriteTime RegionReader::list_time(const Page& page) const {
     return WriteTime{table_.session.time_at(page.asked_at - table_.rules.clock_skew).time_since_epoch().count()};
 }
 
-std::expected<void, Reply> RegionReader::resolve(Lifetimes& lifetimes, size_t page_rows) {
+std::expected<void, Reply> RegionReader::resolve(Lifetimes& lifetimes) {
     using enum Lifetimes::Fate;
     // Each round asks another replica, since one alone may lack a row.
     for (unsigned round = 1; round <= 3; ++round) {
         for (const bool in_the_future : {true, false}) {
             if (!lifetimes.has_unknowns()) return {};
-            if (auto read = read_again(lifetimes, page_rows, in_the_future, round); !read) return read;
+            if (auto read = read_again(lifetimes, in_the_future, round); !read) return read;
             in_the_future ? lifetimes.conclude(permanent, unknown) : lifetimes.conclude(unknown, gone);
         }
     }
@@ -247,34 +244,45 @@ std::expected<void, Reply> RegionReader::resolve(Lifetimes& lifetimes, size_t pa
     return {};
 }
 
-/// Reads the rows of the current page once more.
-std::expected<void, Reply> RegionReader::read_again(Lifetimes& lifetimes, size_t page_rows, bool in_the_future,
-                                                    unsigned attempt) {
-    Leg leg = legs_->front();
-    leg.tokens.last = table_.regions.token_of(last_key_);
-    std::string paging_state = paging_state_;
-    bool reached_end = false;
-    do {
-        Parameters parameters{.consistency = table_.session.config().consistency,
-                              .page_size = static_cast<int32_t>(page_rows),
-                              .paging_state = paging_state};
-        if (in_the_future) {
-            // Never above ONE, and never but a range scan: a read that compares replicas could repair them with what
-            // it saw in the future, and so delete live data.
-            parameters.consistency = Consistency::local_one;
-            parameters.now = far_future;
-        }
-        const Reply reply = table_.session.call(request(leg, form(), parameters, attempt), context_.patience);
-        if (!reply.ok()) return std::unexpected(reply);
-        const Rows rows = cql::decode_rows(reply.body);
-        each_row(rows, row_, [&] {
-            lifetimes.observe(row_);
-            return true;
-        });
-        reached_end = rows.row_count > 0 && table_.regions.compare(row_, last_key_) >= 0;
-        paging_state = rows.paging_state;
-    } while (!reached_end && !paging_state.empty());
+/// Reads the rows of the current page once more. The filter is left out: in the future it may no longer match, and one
+/// that names a partition would make this another kind of read than a range scan.
+std::expected<void, Reply> RegionReader::read_again(Lifetimes& lifetimes, bool in_the_future, unsigned attempt) {
+    const TokenRange tokens{region_.tokens.after, table_.regions.token_of(last_key_)};
+    std::vector<Slice> slices{region_.slice};
+    if (!region_.after.empty() && is_same_partition(region_.after.cells(), last_key_)) {
+        slices = table_.regions.slices_after(region_).value_or(slices);
+    }
+    if (region_.statics_only) slices = {legs_.front().slice};
+    Parameters parameters{.consistency = table_.session.config().consistency,
+                          .page_size = static_cast<int32_t>(sizer_.rows())};
+    if (in_the_future) {
+        // Never above ONE, and never but a range scan: a read that compares replicas could repair them with what it saw
+        // in the future, and so delete live data.
+        parameters.consistency = Consistency::local_one;
+        parameters.now = far_future;
+    }
+    for (const Slice& slice : slices) {
+        std::string paging_state;
+        do {
+            parameters.paging_state = paging_state;
+            const Reply reply = table_.session.call(
+                request({tokens, slice}, Scan::Form::unfiltered, parameters, attempt), context_.patience);
+            if (!reply.ok()) return std::unexpected(reply);
+            const Rows rows = cql::decode_rows(reply.body);
+            each_row(rows, row_, [&] {
+                lifetimes.observe(row_);
+                return true;
+            });
+            if (rows.row_count > 0 && table_.regions.compare(row_, last_key_) >= 0) return {};
+            paging_state = rows.paging_state;
+        } while (!paging_state.empty());
+    }
     return {};
+}
+
+bool RegionReader::is_same_partition(std::span<const Cell> a, std::span<const Cell> b) const {
+    const size_t size = table_.scan.partition_key_size();
+    return std::ranges::equal(a.first(size), b.first(size));
 }
 
 }  // namespace cqlferry::cql

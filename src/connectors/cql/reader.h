@@ -60,15 +60,16 @@ private:
     std::expected<void, Reply> fetch_into(Batch& batch, ReadResult& result);
     std::expected<void, Reply> decode(const Page& page, Batch& batch, ReadResult& result);
     uint64_t decode_rows(const Page& page, Lifetimes* lifetimes, Batch& batch);
-    std::expected<void, Reply> resolve(Lifetimes& lifetimes, size_t page_rows);
-    std::expected<void, Reply> read_again(Lifetimes& lifetimes, size_t page_rows, bool in_the_future, unsigned attempt);
+    std::expected<void, Reply> resolve(Lifetimes& lifetimes);
+    std::expected<void, Reply> read_again(Lifetimes& lifetimes, bool in_the_future, unsigned attempt);
+    bool is_same_partition(std::span<const Cell> a, std::span<const Cell> b) const;
     WriteTime list_time(const Page& page) const;
 
     ScanContext& table_;
     const ReadContext& context_;
     Region region_;  // What is left
     PageSizer sizer_;
-    std::optional<std::deque<Leg>> legs_;
+    std::deque<Leg> legs_;  // Empty before the first page, and after the last.
     std::string paging_state_;
     std::optional<Fetch> ahead_;
     unsigned attempt_ = 0;

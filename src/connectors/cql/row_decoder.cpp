@@ -48,7 +48,7 @@ bool RowDecoder::add_usual_row(std::span<const Cell> row) {
     const Cell* shared = nullptr;
     for (const ScanColumn& column : scan_.regulars()) {
         if (column.timing != Timing::one) {
-            if (row[column.value].has_value()) return false;
+            if (row[column.place ? column.value : column.write_time].has_value()) return false;
         } else if (const Cell* times = &row[column.write_time]; times->has_value()) {
             if (!shared) shared = times;
             if (!same_number<int64_t>(times[0], shared[0]) || !same_number<int32_t>(times[1], shared[1])) return false;
@@ -56,7 +56,7 @@ bool RowDecoder::add_usual_row(std::span<const Cell> row) {
     }
     if (!shared) return false;
     const Times times = times_of(shared[0], shared[1]);
-    if (times.expires <= page_.now) return false;
+    if (times.expires <= page_.now || (times.expires != never && scan_.has_hidden_cells())) return false;
     const std::span<Cell> cells = batch_.add_row(Row::Kind::regular, times);
     std::ranges::copy(row.first(scan_.key_size()), cells.begin());
     for (const ScanColumn& column : scan_.regulars()) {
@@ -111,6 +111,12 @@ void RowDecoder::gather_elements(std::span<const Cell> row, const ScanColumn& co
     const std::vector<Cell> write_times = items(row[column.write_time]);
     std::vector<Cell> ttls = items(row[column.write_time + 1]);
     ttls.resize(write_times.size());
+    if (!column.place) {
+        for (size_t i = 0; i < write_times.size(); ++i) {
+            if (write_times[i].has_value()) note_readable(write_times[i], ttls[i]);
+        }
+        return;
+    }
     const std::vector<Element> elements = elements_of(column.column->type, row[column.value]);
     std::vector<Times> times;
     times.reserve(elements.size());
@@ -139,21 +145,26 @@ void RowDecoder::gather_unreadable(std::span<const Cell> row, const ScanColumn& 
     add_groups(column, row[column.value], elements, times);
 }
 
-/// One part for each distinct time; in a list, for each run of one time.
+/// One part for each distinct time; in a list, for each run of one time. A large value is cut into several.
 void RowDecoder::add_groups(const ScanColumn& column, Cell value, std::span<const Element> elements,
                             std::span<const Times> times) {
     const auto add = [&](const Times& shared, Cell group) {
         if (column.place && shared.expires > page_.now) parts_.push_back({*column.place, shared, group});
     };
-    if (std::ranges::adjacent_find(times, std::not_equal_to()) == times.end()) {
+    const bool is_uniform = std::ranges::adjacent_find(times, std::not_equal_to()) == times.end();
+    if (is_uniform && (value.size() <= largest_part || times.size() <= 1)) {
         if (!times.empty()) add(times[0], value);
         return;
     }
     const Type& type = column.column->type;
     std::map<std::pair<size_t, Times>, std::vector<Element>> groups;
     size_t run = 0;
-    for (size_t i = 0; i < elements.size(); ++i) {
-        run += type.kind == Kind::list && i > 0 && times[i] != times[i - 1];
+    for (size_t i = 0, bytes = 0; i < elements.size(); ++i) {
+        if (bytes > largest_part || (type.kind == Kind::list && i > 0 && times[i] != times[i - 1])) {
+            ++run;
+            bytes = 0;
+        }
+        bytes += 8 + elements[i].first.size() + elements[i].second.size();
         groups[{run, times[i]}].push_back(elements[i]);
     }
     for (const auto& [key, group] : groups) add(key.second, batch_.keep(value_of(type, group)));
@@ -181,6 +192,8 @@ std::optional<Times> RowDecoder::marker(std::span<const Cell> row) {
     if (!readable_.any) {
         const Fate fate = page_.lifetimes ? page_.lifetimes->fates(row, nullptr)[0] : Fate::expiring;
         times.expires = std::max(times.expires, expiry_of(fate, row, nullptr));
+    } else if (times.expires != never && scan_.has_hidden_cells() && page_.lifetimes) {
+        if (page_.lifetimes->fates(row, nullptr)[0] <= Fate::permanent) times.expires = never;
     }
     return times.expires > page_.now ? std::optional(times) : std::nullopt;
 }

@@ -8,7 +8,7 @@ namespace {
 
 // A row with more than this goes on in another request.
 constexpr size_t most_statements = 4096;
-constexpr size_t most_bytes = size_t{1} << 20;
+constexpr size_t most_bytes = largest_part;
 
 constexpr int64_t longest_ttl = 630'720'000;
 
@@ -27,6 +27,10 @@ std::vector<Cell> list_elements(const Type& type, std::span<const Part> runs) {
     std::vector<Cell> elements;
     for (const Part& run : runs) elements.append_range(items_of(type, run.value.bytes()));
     return elements;
+}
+
+WriteTime newest_of(std::span<const Part> parts) {
+    return std::ranges::max(parts, {}, [](const Part& part) { return part.times.written; }).times.written;
 }
 
 RowEncoder::Encoded RowEncoder::encode(std::span<const uint32_t> rows, size_t first_step, Expiry now,
@@ -93,10 +97,10 @@ void RowEncoder::encode_parts(std::span<const Part> parts) {
         }
     });
     std::ranges::sort(others, {}, [](const Part* part) { return std::pair(part->times, part->column); });
-    for (const auto group :
-         others | std::views::chunk_by([](const Part* a, const Part* b) { return a->times == b->times; })) {
-        encode_group(group);
-    }
+    const auto go_together = [](const Part* a, const Part* b) {
+        return a->times == b->times && a->column != b->column && a->value.size() + b->value.size() < largest_part;
+    };
+    for (const auto group : others | std::views::chunk_by(go_together)) encode_group(group);
 }
 
 /// Parts with the same times: in one statement about all columns, unless most of that would be unset.
@@ -139,18 +143,23 @@ void RowEncoder::write_value(ByteWriter& out, size_t column, Cell value) const {
 void RowEncoder::encode_list(std::span<const Part> runs) {
     const uint32_t column = runs[0].column;
     const Type& type = table_.columns[column].type;
-    const WriteTime newest =
-        std::ranges::max(runs, {}, [](const Part& run) { return run.times.written; }).times.written;
-    update(Form::remove, column, {newest}, 1, [&](ByteWriter& out) {
-        const std::vector<Cell> elements = list_elements(type, runs);
-        ByteWriter all;
-        all.number(static_cast<int32_t>(elements.size()));
-        for (const Cell element : elements) all.cell(element);
-        out.cell(Cell::of(all.bytes()));
-    });
+    const ListTiming timing = list_timings.contains(runs.data()) ? list_timings.at(runs.data()) : ListTiming{newest_of(runs)};
+    const auto times_of = [&](const Part& run) {
+        return Times{timing.elements_too ? timing.time : run.times.written, run.times.expires};
+    };
+    for (size_t first = 0, end = 0; first < runs.size(); first = end) {
+        for (size_t bytes = 0; end < runs.size() && bytes < largest_part; ++end) bytes += runs[end].value.size();
+        update(Form::remove, column, {timing.time}, 1, [&](ByteWriter& out) {
+            const std::vector<Cell> elements = list_elements(type, runs.subspan(first, end - first));
+            ByteWriter all;
+            all.number(static_cast<int32_t>(elements.size()));
+            for (const Cell element : elements) all.cell(element);
+            out.cell(Cell::of(all.bytes()));
+        });
+    }
     if (!for_scylla_) {
         for (const Part& run : runs | std::views::reverse) {
-            update(Form::update, column, run.times, 1, [&](ByteWriter& out) { out.cell(run.value); });
+            update(Form::update, column, times_of(run), 1, [&](ByteWriter& out) { out.cell(run.value); });
         }
         return;
     }
@@ -162,7 +171,7 @@ void RowEncoder::encode_list(std::span<const Part> runs) {
     for (const Part& run : runs) {
         for (const Cell element : items_of(type, run.value.bytes())) {
             const std::string identity = element_identity(++index, nonce);
-            update(Form::put, column, run.times, 2,
+            update(Form::put, column, times_of(run), 2,
                    [&](ByteWriter& out) { out.cell(Cell::of(identity)).cell(element); });
         }
     }

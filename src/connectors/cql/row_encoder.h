@@ -1,9 +1,18 @@
 #pragma once
 
+#include <map>
+
 #include "connectors/cql/statements.h"
 #include "model/batch.h"
 
 namespace cqlferry::cql {
+
+/// A later time for a list's removal than that of its newest element.
+struct ListTiming {
+    WriteTime time{};
+    bool elements_too = false;
+};
+using ListTimings = std::map<const Part*, ListTiming>;  ///< By the list's first part
 
 /// Turns the rows of a batch into BATCH requests.
 class RowEncoder {
@@ -23,6 +32,7 @@ public:
     Encoded encode(std::span<const uint32_t> rows, size_t first_step, Expiry now, BatchBuilder& out);
 
     bool has_expired(size_t row, Expiry now) const;
+    ListTimings list_timings;
 
 private:
     using Form = Statements::Form;
@@ -42,6 +52,8 @@ private:
     const bool for_scylla_;
     const Patience& patience_;
 
+    
+
     // Of the call that is under way
     BatchBuilder* out_ = nullptr;
     Expiry now_;
@@ -54,6 +66,8 @@ private:
 
 /// All the elements of a list, from its parts.
 std::vector<Cell> list_elements(const Type& type, std::span<const Part> runs);
+
+WriteTime newest_of(std::span<const Part> parts);
 
 /// Calls `visit` with the parts of each column in turn.
 void each_column(std::span<const Part> parts, const auto& visit) {

@@ -32,7 +32,10 @@ Scan::Scan(Session& session, const Table& table, const Selection& selection, con
     for (const Column& column : table.columns | std::views::drop(key_size_)) {
         const bool kept = !std::ranges::contains(selection.dropped, column.name);
         ScanColumn scanned{.column = &column, .timing = probe(column, patience)};
-        if (!kept && (scanned.timing != Timing::one || column.role != Role::regular)) continue;
+        if (!kept && (scanned.timing == Timing::unreadable || column.role != Role::regular)) {
+            has_hidden_cells_ |= column.role == Role::regular;
+            continue;
+        }
         if (kept) {
             scanned.place = multi_cell_.size();
             multi_cell_.push_back(column.type.is_multi_cell());
@@ -61,15 +64,16 @@ Timing Scan::probe(const Column& column, const Patience& patience) const {
     return (*prepared)->columns[0].type.kind == Kind::list ? Timing::per_element : Timing::unreadable;
 }
 
-std::string Scan::select(const std::string& what) const {
+std::string Scan::select(const std::string& what, const std::string& where) const {
     // The filter goes first and ends its line, so that nothing in it can cut off what follows.
-    return fmt::format("SELECT {} FROM {} WHERE {}", what, qualified(table_), where_.empty() ? "" : where_ + "\n");
+    return fmt::format("SELECT {} FROM {} WHERE {}", what, qualified(table_), where.empty() ? "" : where + "\n");
 }
 
 std::expected<std::shared_ptr<const Prepared>, std::string> Scan::prepare(const Slice& slice, Form form,
                                                                           const Patience& patience) const {
-    std::string text = select(form == Form::first_keys ? column_list(table_, key_size_) : outputs_);
-    text += fmt::format("{0}token({1}) > ? AND token({1}) <= ?", where_.empty() ? "" : "AND ",
+    const std::string where = form == Form::unfiltered ? "" : where_;
+    std::string text = select(form == Form::first_keys ? column_list(table_, key_size_) : outputs_, where);
+    text += fmt::format("{0}token({1}) > ? AND token({1}) <= ?", where.empty() ? "" : "AND ",
                         column_list(table_, partition_key_size_));
     const auto relation = [&](size_t index, const char* sign) {
         text += fmt::format(" AND {} {} ?", quote_name(table_.columns[partition_key_size_ + index].name), sign);
@@ -77,8 +81,8 @@ std::expected<std::shared_ptr<const Prepared>, std::string> Scan::prepare(const 
     for (size_t i = 0; i < slice.prefix.size(); ++i) relation(i, "=");
     if (slice.low) relation(slice.prefix.size(), ">");
     if (slice.high) relation(slice.prefix.size(), "<");
-    if (form != Form::rows) text += " PER PARTITION LIMIT 1";
-    if (!where_.empty() || !slice.is_everything()) text += " ALLOW FILTERING";
+    if (form == Form::first_rows || form == Form::first_keys) text += " PER PARTITION LIMIT 1";
+    if (!where.empty() || !slice.is_everything()) text += " ALLOW FILTERING";
     if (session_.extensions().is_scylla) text += " BYPASS CACHE";
     return session_.try_prepare(text, patience);
 }
@@ -102,7 +106,7 @@ std::optional<std::vector<Token>> Scan::listed_partitions(const Patience& patien
     if (!std::ranges::all_of(key, [&](const Column& column) { return pinned.contains(column.name); }))
         return std::nullopt;
 
-    const std::string text = select(fmt::format("token({}) AS t", column_list(table_, partition_key_size_)));
+    const std::string text = select(fmt::format("token({}) AS t", column_list(table_, partition_key_size_)), where_);
     std::set<Token> tokens;
     for (const Record& record :
          session_.query(text + "PER PARTITION LIMIT 1 ALLOW FILTERING", patience, session_.config().consistency)) {

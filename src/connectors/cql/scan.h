@@ -31,12 +31,14 @@ public:
     const std::vector<ScanColumn>& statics() const { return statics_; }
     size_t partition_key_size() const { return partition_key_size_; }
     size_t key_size() const { return key_size_; }
+    /// Whether a dropped column, whose times cannot be read, may keep a row alive.
+    bool has_hidden_cells() const { return has_hidden_cells_; }
     size_t row_width() const { return row_width_; }
     size_t batch_width() const { return multi_cell_.size(); }
     /// Of a column of the batch.
     bool is_multi_cell(size_t place) const { return multi_cell_[place]; }
 
-    enum class Form { rows, first_rows, first_keys };  ///< "First" of each partition
+    enum class Form { rows, first_rows, first_keys, unfiltered };  ///< "First" of each partition
 
     /// The statement for a token range and a slice of this shape, or why the server refuses it.
     std::expected<std::shared_ptr<const Prepared>, std::string> prepare(const Slice& slice, Form form,
@@ -50,7 +52,7 @@ public:
 
 private:
     Timing probe(const Column& column, const Patience& patience) const;
-    std::string select(const std::string& what) const;
+    std::string select(const std::string& what, const std::string& where) const;
 
     Session& session_;
     const Table& table_;
@@ -62,6 +64,7 @@ private:
     std::vector<ScanColumn> regulars_;
     std::vector<ScanColumn> statics_;
     std::string outputs_;
+    bool has_hidden_cells_ = false;
 };
 
 }  // namespace cqlferry::cql

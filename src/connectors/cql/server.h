@@ -31,6 +31,11 @@ struct Server {
         return std::clamp<size_t>(nodes_by_data_centre.at(data_centre) * (2 + shards / 2), 6, 64);
     }
 
+    /// How often a keyspace with this replication stores each row.
+    int copies(const TextMap& replication) const;
+    /// If it has too few replicas for that level even with every node up, a phrase that says so.
+    std::optional<std::string> shortfall(const TextMap& replication, Consistency consistency) const;
+
     /// The first of these settings that the server has: names differ between releases.
     std::optional<std::string> setting(std::initializer_list<const char*> names) const;
     double number_setting(const char* name, double otherwise) const;

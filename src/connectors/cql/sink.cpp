@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "connectors/cql/catalog.h"
-#include "connectors/cql/writer.h"
+#include "connectors/cql/list_guard.h"
 #include "cql/lang/ddl.h"
 #include "text/literal.h"
 
@@ -32,7 +32,8 @@ Duration unsynced_time(const Server& server) {
 
 class ClusterTableSink : public TableSink {
 public:
-    ClusterTableSink(Session& session, const Server& server, const Schema& schema, Table table)
+    ClusterTableSink(Session& session, const Server& server, const Schema& schema, Table table, Duration clock_skew,
+                     const Patience& patience)
         : table_(std::move(table)),
           existing_(*schema.find(table_.name)),
           is_scylla_(server.is_scylla),
@@ -40,13 +41,12 @@ public:
               session, table_, Statements(session, table_), Router(session, schema.replication, existing_.id),
               pack_limits(server), static_cast<size_t>(server.number_setting("max_mutation_size_in_kb", 16384) * 1024),
               // A delete that was written to both sides shields the target only until it is purged.
-              std::max<Duration>(std::chrono::seconds(existing_.number_option("gc_grace_seconds", 864'000)) / 2, 2s),
-              from_seconds(server.number_setting("write_request_timeout_in_ms", 2000) / 1000) + 500ms} {}
+              std::max<Duration>(std::chrono::seconds(existing_.number_option("gc_grace_seconds", 864'000)) / 2, 2s)},
+          lists_(context_, {from_seconds(server.number_setting("write_request_timeout_in_ms", 2000) / 1000) + 500ms,
+                            clock_skew, twins_from(clock_skew, patience)}) {}
 
-    WriteResult write(const Batch& batch, const Patience& patience) override {
-        return write_batch(context_, batch, patience);
-    }
-    void expect_stragglers() override { context_.cut_off_at = Clock::now(); }
+    WriteResult write(const Batch& batch, const Patience& patience) override { return lists_.write(batch, patience); }
+    void expect_stragglers() override { lists_.expect_stragglers(); }
 
     std::string mark(const Patience& patience) override {
         // Each node has its own time for a truncation, and one that is down now may show a later one afterwards.
@@ -62,7 +62,7 @@ public:
         return std::nullopt;
     }
 
-    bool is_empty(const Patience& patience) override {
+    bool is_empty(const Patience& patience) final {
         const std::string text = fmt::format("SELECT {} FROM {} LIMIT 1", column_list(table_, 1), qualified(table_));
         const Reply reply = context_.session.call(
             {.body = encode_query(context_.session.version(), text, {context_.session.config().consistency}),
@@ -72,6 +72,13 @@ public:
     }
 
 private:
+    WriteTime twins_from(Duration clock_skew, const Patience& patience) {
+        const Instant before = context_.session.time_at(Clock::now() - 2 * clock_skew);
+        const bool has_lists =
+            std::ranges::any_of(table_.columns, [](const Column& c) { return c.type.kind == Kind::list; });
+        return WriteTime{has_lists && is_empty(patience) ? before.time_since_epoch().count() : INT64_MIN};
+    }
+
     /// The latest time, in milliseconds, at which any node has truncated the table.
     int64_t truncated_at(const Patience& patience) {
         const std::string id = to_literal({.kind = Kind::uuid}, Cell::of(existing_.id));
@@ -92,6 +99,7 @@ private:
     const Table existing_;
     const bool is_scylla_;
     WriteContext context_;
+    ListGuard lists_;
 };
 
 class ClusterSink : public Sink {
@@ -116,13 +124,13 @@ public:
             session_.query(statements[i], patience);
         }
         session_.await_schema(patience);
-        schema_ = read_schema(session_, server_, schema_.keyspace, patience);
+        schema_ = read_schema(session_, server_, quote_name(schema_.keyspace), patience);
     }
 
-    std::unique_ptr<TableSink> open(const Table& table) override {
+    std::unique_ptr<TableSink> open(const Table& table, const Patience& patience) override {
         if (!schema_.find(table.name))
             refuse("the target has no table {}; is that the name of a view?", table.full_name());
-        return std::make_unique<ClusterTableSink>(session_, server_, schema_, table);
+        return std::make_unique<ClusterTableSink>(session_, server_, schema_, table, config_.clock_skew, patience);
     }
 
     Durability durability() override {

@@ -8,8 +8,9 @@ namespace cqlferry::cql {
 
 struct SinkConfig {
     ClusterConfig cluster;
-    std::string keyspace;
+    std::string keyspace;  ///< As typed
     SchemaChoices choices;
+    Duration clock_skew;
 };
 
 /// A keyspace of a Cassandra or ScyllaDB cluster, which need not exist yet.

@@ -10,18 +10,21 @@
 #include "connectors/cql/masks.h"
 #include "connectors/cql/reader.h"
 #include "cql/lang/ddl.h"
+#include "cql/lang/types.h"
 #include "text/literal.h"
 
 namespace cqlferry::cql {
 namespace {
 
-struct Cluster {
-    SourceConfig config;
-    Moment started_at = Clock::now();
-    Session session;
-    Server server;
-    Schema schema;
+/// What decides a table's rows; nothing if there is no table.
+std::string outline(const Table* table) {
+    if (!table) return "";
+    return to_hex(table->id) +
+           join(table->columns, "", [](const Column& c) { return ", " + c.name + " " + with_fields(c.type); });
+}
 
+class Cluster {
+public:
     Cluster(SourceConfig given, const Patience& patience)
         : config(std::move(given)),
           session(config.cluster, Window::for_pages, patience),
@@ -29,6 +32,26 @@ struct Cluster {
           schema(read_schema(session, server, config.keyspace, patience)) {}
 
     TokenRange scope() const { return config.tokens.value_or(whole_ring(session.partitioner())); }
+
+    std::string outline_now(const std::string& table, const Patience& patience) {
+        const std::scoped_lock lock(mutex_);
+        const std::string version = join(session.query("SELECT schema_version FROM system.local", patience), "",
+                                         [](const Record& local) { return local.text("schema_version"); });
+        if (std::exchange(latest_version_, version) != version)
+            latest_ = read_schema(session, server, quote_name(schema.keyspace), patience);
+        return outline(latest_.find(table));
+    }
+
+    const SourceConfig config;
+    const Moment started_at = Clock::now();
+    Session session;
+    const Server server;
+    const Schema schema;
+
+private:
+    std::mutex mutex_;
+    std::optional<std::string> latest_version_;
+    Schema latest_;
 };
 
 class ClusterTable : public TableSource {
@@ -80,17 +103,11 @@ public:
     }
 
     std::string identity(const Patience& patience) override {
-        Session& session = cluster_.session;
-        refuse_masked(session, cluster_.server, context_.table, selection_, patience);
-        std::string text = current_id(session, context_.table, patience);
-        for (const Record& column : session.query(
-                 "SELECT column_name, type FROM system_schema.columns" + where_table(context_.table), patience)) {
-            text += fmt::format(", {} {}", column.text("column_name"), column.text("type"));
-        }
-        for (const Column& column : context_.table.columns) {
-            if (column.type.contains(Kind::user)) text += current_fields(column.type, patience);
-        }
-        return text;
+        refuse_masked(cluster_.session, cluster_.server, context_.table, selection_, patience);
+        const std::string ours = outline(&context_.table);
+        if (cluster_.outline_now(context_.table.name, patience) == ours) return ours;
+        throw Error(Error::Kind::unfinished,
+                    context_.table.full_name() + " was altered on the source, and has to be copied again");
     }
 
     std::optional<double> stored_bytes(const Patience& patience) override {
@@ -111,17 +128,6 @@ private:
     std::vector<Unit> to_units(const std::vector<Region>& regions) const {
         return regions | std::views::transform([&](const Region& r) { return context_.regions.to_unit(r); }) |
                std::ranges::to<std::vector>();
-    }
-
-    std::string current_fields(const Type& type, const Patience& patience) {
-        std::string text = join(type.parts, "", [&](const Type& part) { return current_fields(part, patience); });
-        if (type.kind != Kind::user) return text;
-        const std::string query =
-            fmt::format("SELECT field_names FROM system_schema.types WHERE keyspace_name = {} AND type_name = {}",
-                        quote_text(context_.table.keyspace), quote_text(type.name));
-        for (const Record& record : cluster_.session.query(query, patience))
-            text += "; " + join(record.list("field_names"), " ");
-        return text;
     }
 
     /// Without protocol 5 it is known before the first row that the user has to choose.
@@ -169,6 +175,11 @@ public:
                                 [](const Column& column) { return column.type.kind == Kind::counter; })) {
             refuse("{} is a counter table, and counters cannot be copied yet; --exclude {} leaves it out",
                    table.full_name(), table.name);
+        }
+        if (const auto shortfall =
+                cluster_.server.shortfall(cluster_.schema.replication, cluster_.config.cluster.consistency)) {
+            refuse("on the source, keyspace {} {}: change --source-consistency or --source-dc", table.keyspace,
+                   *shortfall);
         }
         return std::make_unique<ClusterTable>(cluster_, table, selection, patience);
     }

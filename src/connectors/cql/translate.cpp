@@ -156,7 +156,10 @@ bool is_foreign(const std::string& name, const Option& value, const Server& targ
     if (name != "memtable") return false;
     const std::string configuration = lex(to_cql(value)).at(0).text;
     return configuration != "default" && std::ranges::none_of(target.settings, [&](const auto& setting) {
-               return setting.first.starts_with("memtable.configurations." + configuration + ".");
+               const auto& [key, text] = setting;  // Releases show a row for each configuration, or one for all.
+               return key.starts_with("memtable.configurations") &&
+                      (key.contains("." + configuration + ".") || text.contains("{" + configuration + "=") ||
+                       text.contains(" " + configuration + "="));
            });
 }
 
@@ -173,6 +176,7 @@ Options translate_options(Options options, bool from_scylla, const Server& targe
     for (auto& [name, value] : options) {
         if (auto* map = std::get_if<TextMap>(&value)) {
             if (name == "compaction") translate_compaction(*map, same_family, target, default_ttl);
+            if (name == "tombstone_gc" && (*map)["mode"] != "disabled") (*map)["mode"] = "timeout";
             if (name == "compression") translate_compression(*map, same_family, target);
             // On Cassandra, ScyllaDB's usual setting would turn the row cache on.
             if (name == "caching" && from_scylla && !target.is_scylla) {
@@ -213,6 +217,11 @@ std::optional<Index> translate_index(Index index, const Table& table, const Serv
     const bool has_sasi =
         !target.is_scylla && (!target.is_cassandra_from({4, 0}) ||
                               target.setting({"sasi_indexes_enabled", "enable_sasi_indexes"}) == "true");
+    if (kind.empty() && target.setting({"default_secondary_index"}) == "sai") {
+        index.class_name = "sai";
+        changes.emplace_back("a plain index becomes a storage-attached one, which is the target's default");
+        return index;
+    }
     if (kind.empty() || (sai ? has_sai : sasi ? has_sasi : scyllas == target.is_scylla)) return index;
 
     const Column* column = lexemes.size() == 1 ? table.find(lexemes[0].text) : nullptr;
@@ -238,6 +247,11 @@ std::expected<TextMap, std::string> translate_replication(const TextMap& replica
     const std::string names = join(theirs, ", ", [](const auto& entry) { return entry.first; });
     std::map<std::string, int> factors = replication_factors(replication);
     std::erase_if(factors, [](const auto& entry) { return entry.second == 0; });
+    for (const auto& [name, to] : data_centres) {
+        if (!replication.contains(name))
+            return std::unexpected(fmt::format("--map-dc names {}, but the source's keyspace has replication = {}",
+                                               name, to_cql(replication)));
+    }
     const bool simple = factors.contains("");
     TextMap result{{"class", "NetworkTopologyStrategy"}};
     if (simple && !target.is_scylla) {
@@ -266,6 +280,7 @@ std::expected<TextMap, std::string> translate_replication(const TextMap& replica
             }
         }
     }
+    if (result.size() == 1) return std::unexpected("--map-dc leaves out every data centre");
     TextMap original = replication;
     original["class"] = short_name(original["class"]);
     if (result != original)

@@ -156,7 +156,8 @@ void Session::adopt(std::vector<Host> hosts) {
             // Peers are known by address alone, while certificates often have only names.
             Dial dial{host.address};
             for (const Address& contact : config_.contacts) dial.names.push_back(contact.host);
-            if (const auto name = config_.tls.enabled ? confirmed_name(host.address.host) : std::nullopt) {
+            // Anyone can get a public authority's certificate for a name of their own, and DNS is easily forged.
+            if (const auto name = config_.tls.ca_file.empty() ? std::nullopt : confirmed_name(host.address.host)) {
                 dial.names.push_back(*name);
             }
             host.node = pool_->add(dial);

@@ -60,6 +60,11 @@ std::vector<Lexeme> lex(std::string_view text) {
     return lexemes;
 }
 
+std::vector<std::string> readings_of(const std::string& typed) {
+    if (typed.size() > 2 && typed.starts_with('"') && typed.ends_with('"')) return {lex_quoted(typed).text};
+    return lower(typed) == typed ? std::vector{typed} : std::vector{typed, lower(typed)};
+}
+
 std::string rename_columns(std::string_view text, const std::function<std::string(const std::string&)>& rename) {
     const std::vector<Lexeme> lexemes = lex(text);
     std::string result;

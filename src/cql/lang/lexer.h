@@ -22,6 +22,10 @@ struct Lexeme {
 /// Splits CQL text, leaving out spaces and comments. Refuses a string, name or comment that does not end.
 std::vector<Lexeme> lex(std::string_view text);
 
+/// What a name that a user typed may mean, best first. In double quotes it is exact. Without, it is as typed, or else
+/// in lower case, as CQL would read it.
+std::vector<std::string> readings_of(const std::string& typed);
+
 /// `text` with each column name for which `rename` gives another one replaced.
 std::string rename_columns(std::string_view text, const std::function<std::string(const std::string&)>& rename);
 

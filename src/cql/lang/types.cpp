@@ -36,7 +36,7 @@ private:
         if (first.kind == Lexeme::Kind::string) return {.kind = Kind::custom, .name = first.text};
         require(first.is_name());
         if (accept("<")) return generic(first.text, depth);
-        if (first.is("empty")) return {.kind = Kind::custom, .name = "org.apache.cassandra.db.marshal.EmptyType"};
+
         const auto simple = first.kind == Lexeme::Kind::word ? simple_kind(first.text) : std::nullopt;
         return simple ? Type{.kind = *simple} : user_types_(first.text);
     }
@@ -84,6 +84,18 @@ private:
 }  // namespace
 
 Type parse_type(std::string_view text, const UserTypes& user_types) { return TypeParser(text, user_types).whole(); }
+
+std::string with_fields(const Type& type) {
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < type.parts.size(); ++i) {
+        if (type.kind == Kind::user) {
+            parts.push_back(type.fields[i] + " " + with_fields(type.parts[i]));
+        } else if (type.parts[i].contains(Kind::user)) {
+            parts.push_back(with_fields(type.parts[i]));
+        }
+    }
+    return parts.empty() ? to_cql(type) : fmt::format("{} ({})", to_cql(type), join(parts, ", "));
+}
 
 std::string to_cql(const Type& type) {
     std::string text(name_of(type.kind));
