@@ -7,10 +7,10 @@ import os
 from contextlib import ExitStack
 
 import pytest
-from support.database import Database, new_keyspace
-from support.program import Program
 
 from lab.cassandra import Node, running
+from support.database import Database, new_keyspace
+from support.program import Program
 
 
 @pytest.fixture(scope="session")

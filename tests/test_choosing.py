@@ -1,6 +1,7 @@
 """Tables, columns and rows are chosen by flags or by a job file."""
 
 import pytest
+
 from support.database import assert_same, new_keyspace
 
 SHOP = new_keyspace()

@@ -3,9 +3,9 @@
 import socket
 
 import pytest
-from support.database import assert_same
 
 from lab.cassandra import Node
+from support.database import assert_same
 
 TABLE = "CREATE TABLE t (a text, b int, c int, v int, PRIMARY KEY ((a, b), c))"
 

@@ -4,6 +4,7 @@ import itertools
 import time
 
 import pytest
+
 from support.database import assert_same
 from support.relay import BATCH, WRITE_TIMEOUT, Relay
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from uuid import UUID
 
 import pytest
+
 from support.database import assert_same, new_keyspace
 
 ROWS = 6000
@@ -16,7 +17,8 @@ SOURCE = new_keyspace()
 def url(old):
     address = old.create(
         SOURCE,
-        "CREATE TABLE t (k int, a int, b text, s int STATIC, v int, PRIMARY KEY (k, a, b)) WITH CLUSTERING ORDER BY (a DESC, b ASC)",
+        "CREATE TABLE t (k int, a int, b text, s int STATIC, v int, PRIMARY KEY (k, a, b)) "
+        "WITH CLUSTERING ORDER BY (a DESC, b ASC)",
     )
     old.fill(
         f"INSERT INTO {SOURCE}.t (k, a, b, s, v) VALUES (?, ?, ?, 1, ?)",
@@ -131,7 +133,8 @@ def test_entering_a_partition_in_the_middle_for_each_order(source, new, ks, ferr
     for i, (kind, value) in enumerate(CLUSTERING.items()):
         order = "DESC" if i % 2 else "ASC"
         source.run(
-            f"CREATE TABLE t{i} (k int, n int, c {kind}, v int, PRIMARY KEY (k, n, c)) WITH CLUSTERING ORDER BY (n ASC, c {order})"
+            f"CREATE TABLE t{i} (k int, n int, c {kind}, v int, PRIMARY KEY (k, n, c)) "
+            f"WITH CLUSTERING ORDER BY (n ASC, c {order})"
         )
         source.fill(f"INSERT INTO {ks}.t{i} (k, n, c, v) VALUES (1, 0, ?, 1)", [(value(rng),) for _ in range(400)])
     ferry.run("schema", address, new.url, "--apply")

@@ -1,6 +1,7 @@
 """What is missing is created, and what exists is checked."""
 
 import pytest
+
 from support.database import assert_same
 
 SHOP = (
@@ -54,7 +55,8 @@ def test_printed_schema_runs_as_it_is(old, new, ks, ferry):
         (
             "v311",
             "new",
-            "dclocal_read_repair_chance = 0.2 AND speculative_retry = 'NONE' AND compaction = {'class': 'DateTieredCompactionStrategy', 'base_time_seconds': 9}",
+            "dclocal_read_repair_chance = 0.2 AND speculative_retry = 'NONE' "
+            "AND compaction = {'class': 'DateTieredCompactionStrategy', 'base_time_seconds': 9}",
             ["read_repair_chance", "TimeWindow", "NEVER"],
         ),
         (
@@ -66,7 +68,9 @@ def test_printed_schema_runs_as_it_is(old, new, ks, ferry):
         (
             "old",
             "v311",
-            "speculative_retry = 'MIN(95p,10ms)' AND compression = {'class': 'ZstdCompressor', 'compression_level': 5} AND compaction = {'class': 'UnifiedCompactionStrategy', 'scaling_parameters': 'L10'}",
+            "speculative_retry = 'MIN(95p,10ms)' "
+            "AND compression = {'class': 'ZstdCompressor', 'compression_level': 5} "
+            "AND compaction = {'class': 'UnifiedCompactionStrategy', 'scaling_parameters': 'L10'}",
             ["95PERCENTILE", "LZ4Compressor", "Leveled", "additional_write_policy"],
         ),
         (
@@ -78,7 +82,8 @@ def test_printed_schema_runs_as_it_is(old, new, ks, ferry):
         (
             "v41",
             "new",
-            "read_repair = 'NONE' AND cdc = true AND compaction = {'class': 'TimeWindowCompactionStrategy', 'compaction_window_size': 3}",
+            "read_repair = 'NONE' AND cdc = true "
+            "AND compaction = {'class': 'TimeWindowCompactionStrategy', 'compaction_window_size': 3}",
             [],
         ),
     ],
@@ -166,7 +171,8 @@ def test_a_target_with_wider_columns_takes_the_values(old, new, ks, ferry):
     )
     new.create(
         ks,
-        "CREATE TABLE t (k bigint, c varint, extra int, s text, f double, a int, PRIMARY KEY (k, c)) WITH CLUSTERING ORDER BY (c DESC)",
+        "CREATE TABLE t (k bigint, c varint, extra int, s text, f double, a int, PRIMARY KEY (k, c)) "
+        "WITH CLUSTERING ORDER BY (c DESC)",
     )
     ferry.copy(url, new.url)
     assert new.run(f"SELECT a, f, s, extra FROM {ks}.t WHERE k = -1 AND c = -128") == [(-300, 0.5, "x", None)]

@@ -8,10 +8,10 @@ import time
 import pytest
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import NoHostAvailable
-from support.database import Database, assert_same
 
 from lab import install
 from lab.cassandra import Node, running
+from support.database import Database, assert_same
 
 ADDRESS = "127.0.10.7"
 PASSWORD = "s3cret with spaces"
@@ -183,7 +183,8 @@ def test_masks_carry_over_to_a_target_that_has_them(secure, ks, ferry):
     one_row(
         secure,
         ks,
-        "v text MASKED WITH mask_inner(1, null, '#'), n int MASKED WITH mask_replace(7), b blob MASKED WITH mask_replace(0xcafe), l frozen<list<int>> MASKED WITH mask_replace([1])",
+        "v text MASKED WITH mask_inner(1, null, '#'), n int MASKED WITH mask_replace(7), "
+        "b blob MASKED WITH mask_replace(0xcafe), l frozen<list<int>> MASKED WITH mask_replace([1])",
     )
     ferry.copy(f"cql://cassandra@{ADDRESS}/{ks}", f"cql://cassandra@{ADDRESS}/{ks}_2", env=ADMIN)
     assert secure.run(f"SELECT v FROM {ks}_2.t") == [("private",)]

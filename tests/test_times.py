@@ -3,6 +3,7 @@
 import time
 
 import pytest
+
 from support.database import assert_same
 
 
@@ -12,7 +13,8 @@ def test_each_cell_and_element_keeps_its_times(old, new, ks, ferry):
         "CREATE TYPE u (a int, b int, c int)",
         "CREATE TABLE t (k int PRIMARY KEY, a int, b int, c int, s set<int>, m map<int, text>, l list<int>, u u)",
         "INSERT INTO t (k, a) VALUES (1, 1) USING TIMESTAMP 100",
-        "UPDATE t USING TIMESTAMP 200 AND TTL 9000 SET b = 2, s = s + {5}, m[2] = 'x', l = l + [1, 2], u.c = 3 WHERE k = 1",
+        "UPDATE t USING TIMESTAMP 200 "
+        "AND TTL 9000 SET b = 2, s = s + {5}, m[2] = 'x', l = l + [1, 2], u.c = 3 WHERE k = 1",
         "UPDATE t USING TIMESTAMP 300 SET c = 3, s = s + {1, 9}, m[1] = 'y', l = l + [1], u.a = 1 WHERE k = 1",
         "UPDATE t USING TIMESTAMP 50 AND TTL 500 SET s = s + {7}, l = [2] + l WHERE k = 1",
         "UPDATE t USING TIMESTAMP 200 AND TTL 9000 SET l = l + [3] WHERE k = 1",

@@ -6,10 +6,10 @@ import signal
 import time
 
 import pytest
-from support.database import assert_same
-from support.relay import BATCH, EXECUTE, OVERLOADED, READ_TIMEOUT, WRITE_TIMEOUT, Relay
 
 from lab.cassandra import Node
+from support.database import assert_same
+from support.relay import BATCH, EXECUTE, OVERLOADED, READ_TIMEOUT, WRITE_TIMEOUT, Relay
 
 
 @pytest.fixture(scope="module")

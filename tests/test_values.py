@@ -1,6 +1,7 @@
 """Values keep their bytes."""
 
 import pytest
+
 from support.database import assert_same
 
 # Ordinary and extreme values of each type.
@@ -90,7 +91,8 @@ def test_every_type_between_releases(source, target, ks, ferry):
 def test_statics_and_rows_without_values(old, new, ks, ferry):
     url = old.create(
         ks,
-        "CREATE TABLE t (k int, c text, s text STATIC, l list<int> STATIC, m map<int, int> STATIC, v int, PRIMARY KEY (k, c))",
+        "CREATE TABLE t (k int, c text, s text STATIC, "
+        "l list<int> STATIC, m map<int, int> STATIC, v int, PRIMARY KEY (k, c))",
         "INSERT INTO t (k, s, l) VALUES (1, 'alone', [1, 1])",
         "INSERT INTO t (k, c) VALUES (2, 'key only')",
         "INSERT INTO t (k, c, v) VALUES (2, '', 0)",

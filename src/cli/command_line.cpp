@@ -148,7 +148,7 @@ public:
 
 private:
     /// `take` returns whether the text is valid.
-    void value(const std::string& name, const std::string& type, const std::string& help, auto take) {
+    void value(const std::string& name, const std::string& type, const std::string& help, const auto& take) {
         const std::function<void(const std::string&)> checked = [=](const std::string& text) {
             if (!take(text)) invalid(name, fmt::format("{}, not '{}'. {}", type, text, help));
         };

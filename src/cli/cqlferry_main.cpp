@@ -16,9 +16,11 @@ namespace {
 void tune_process() {
     // Pages come and go all the time. Keeping their memory spares the page faults, and one arena keeps it from piling
     // up.
+    // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started.
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_ARENA_MAX, 1);
+    // NOLINTEND(concurrency-mt-unsafe)
     // A large cluster takes a connection for each shard of each node.
     if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
@@ -35,7 +37,7 @@ std::stop_token stop_on_signal() {
     sigset_t blocked = signals;
     sigaddset(&blocked, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
-    std::stop_source stop;
+    const std::stop_source stop;
     std::thread([signals, stop] {
         int received = 0;
         sigwait(&signals, &received);
@@ -98,4 +100,6 @@ int run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace cqlferry::cli
 
-int main(int argc, char** argv) { return cqlferry::cli::run(argc, argv); }
+int main(int argc, char** argv) try { return cqlferry::cli::run(argc, argv); } catch (...) {
+    return cqlferry::cli::failed;  // Not even the error could be printed.
+}

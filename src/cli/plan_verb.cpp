@@ -75,8 +75,9 @@ ExitCode run_plan(Invocation& invocation) {
         "Estimated disk space on the target: {} over all replicas, and as much again while it compacts.\n",
         size_text(totals.disk_bytes));
     job.require_no_problems();
-    out << "Checks passed: every table can be read, and fits the target's schema. Nothing was written, so the right to write is untested.\n"
-"Next: run the same command with 'copy' in place of 'plan'.\n";
+    out << "Checks passed: every table can be read, and fits the target's schema. Nothing was written, so the right to "
+           "write is untested.\n"
+           "Next: run the same command with 'copy' in place of 'plan'.\n";
     return complete;
 }
 

@@ -36,6 +36,7 @@ std::string password_of(const SideOptions& side, const std::string& user) {
     const char* variable = side.cluster.side == "source" ? "CQLFERRY_SOURCE_PASSWORD" : "CQLFERRY_TARGET_PASSWORD";
     if (const char* password = secure_getenv(variable)) return password;
     const std::string prompt = fmt::format("Password of {} on the {}: ", user, side.cluster.side);
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): only one thread asks.
     if (const char* typed = isatty(STDIN_FILENO) ? getpass(prompt.c_str()) : nullptr) return typed;
     refuse("{} needs a password on the {}: set {}, or use --{}-password-file", user, side.cluster.side, variable,
            side.cluster.side);
@@ -75,9 +76,10 @@ std::string job_definition(const JobOptions& options) {
                                 {"mapping", nlohmann::json(options.mapping)}};
     // Only what is set, so that an option added by a later release leaves the definition as it was.
     const auto prune = [](this const auto& self, nlohmann::ordered_json& node) -> void {
+        const nlohmann::ordered_json blank = "";
         for (auto item = node.begin(); item != node.end();) {
             if (item->is_structured()) self(*item);
-            item = item->empty() || *item == "" ? node.erase(item) : std::next(item);
+            item = item->empty() || *item == blank ? node.erase(item) : std::next(item);
         }
     };
     if (options.tokens) json["tokens"] = to_string(options.tokens->after) + ":" + to_string(options.tokens->last);

@@ -34,7 +34,8 @@ TEST(Literal, KnownValues) {
 TEST(Literal, AnyBytesCanBeShown) {
     std::mt19937 random(1);
     std::vector<Type> types{{Kind::list, {{Kind::decimal}}}, {Kind::tuple, {{Kind::duration}, {Kind::inet}}}};
-    for (int kind = 1; kind <= std::to_underlying(Kind::duration); ++kind) types.push_back({static_cast<Kind>(kind)});
+    for (uint16_t kind = 1; kind <= std::to_underlying(Kind::duration); ++kind)
+        types.push_back({static_cast<Kind>(kind)});
     for (int round = 0; round < 20000; ++round) {
         std::string bytes(random() % 17, '\0');
         for (char& byte : bytes) byte = static_cast<char>(random() % 2 ? 0 : random());

@@ -50,7 +50,7 @@ private:
 
     WriteContext& context_;
     const Settings settings_;
-    std::atomic<Moment> cut_off_at_{};  // When writes were last left with no known outcome
+    std::atomic<Moment> cut_off_at_;  // When writes were last left with no known outcome
     std::mutex mutex_;
     std::map<std::string, int> readings_;  // Of lists that were too fresh to mend
 };

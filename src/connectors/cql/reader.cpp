@@ -147,8 +147,9 @@ RegionReader::Fetch RegionReader::ask(Budget::Lease lease) {
 
 std::expected<void, Reply> RegionReader::fetch_into(Batch& batch, ReadResult& result) {
     Fetch fetch = ahead_
-                      ? *std::exchange(ahead_, std::nullopt)
+                      ? std::move(*ahead_)
                       : ask(context_.memory.take(sizer_.reply_limit() * memory_per_page_byte, context_.patience.stop));
+    ahead_.reset();
     Reply reply = std::move(fetch.exchange->wait(context_.patience, table_.session.config().side)[0]);
     if (!reply.ok()) return std::unexpected(std::move(reply));
     table_.router.learn(reply);

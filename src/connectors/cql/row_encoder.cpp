@@ -143,7 +143,8 @@ void RowEncoder::write_value(ByteWriter& out, size_t column, Cell value) const {
 void RowEncoder::encode_list(std::span<const Part> runs) {
     const uint32_t column = runs[0].column;
     const Type& type = table_.columns[column].type;
-    const ListTiming timing = list_timings.contains(runs.data()) ? list_timings.at(runs.data()) : ListTiming{newest_of(runs)};
+    const ListTiming timing =
+        list_timings.contains(runs.data()) ? list_timings.at(runs.data()) : ListTiming{newest_of(runs)};
     const auto times_of = [&](const Part& run) {
         return Times{timing.elements_too ? timing.time : run.times.written, run.times.expires};
     };

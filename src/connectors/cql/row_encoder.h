@@ -52,8 +52,6 @@ private:
     const bool for_scylla_;
     const Patience& patience_;
 
-    
-
     // Of the call that is under way
     BatchBuilder* out_ = nullptr;
     Expiry now_;

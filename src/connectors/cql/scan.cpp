@@ -111,7 +111,9 @@ std::optional<std::vector<Token>> Scan::listed_partitions(const Patience& patien
     for (const Record& record :
          session_.query(text + "PER PARTITION LIMIT 1 ALLOW FILTERING", patience, session_.config().consistency)) {
         const Record::Field& field = record.fields().at("t");
-        tokens.insert(parse_token(to_literal(field.type, Cell::of(field.bytes))).value());
+        const auto token = parse_token(to_literal(field.type, Cell::of(field.bytes)));
+        if (!token) fail("the source gave a token of {} that is not a number", table_.full_name());
+        tokens.insert(*token);
     }
     return std::vector(tokens.begin(), tokens.end());
 }

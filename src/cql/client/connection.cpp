@@ -74,9 +74,7 @@ void Connection::on_started(const Reply& reply) {
     const Framing framing{.frames = version_ >= 5, .lz4 = lz4_};
     encoder_.set_framing(framing);
     decoder_.set_framing(framing);
-    if (reply.opcode == Opcode::ready) {
-        on_login(reply);
-    } else if (config_.user.empty() && config_.tls.cert_file.empty()) {
+    if (reply.opcode == Opcode::authenticate && config_.user.empty() && config_.tls.cert_file.empty()) {
         close({Breakdown::Cause::refusal, "it wants a login: put the user in the URL, as in cql://USER@HOST"});
     } else if (reply.body.contains("DseAuthenticator")) {
         shake(Opcode::auth_response, encode_auth_response("PLAIN"), &Connection::on_login);

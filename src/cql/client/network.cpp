@@ -79,7 +79,7 @@ private:
     /// A completion handler that runs `step` if the operation succeeded and the socket is still wanted.
     template <class Step>
     auto then(Step step) {
-        return [self = shared_from_this(), step](const error_code& error, auto&&... results) -> void {
+        return [self = shared_from_this(), step = std::move(step)](const error_code& error, auto&&... results) -> void {
             if (!self->events_) return;
             error ? self->broke(error) : step(results...);
         };

@@ -37,7 +37,7 @@ TEST(Placement, NetworkTopologySpreadsOverRacks) {
 
 TEST(Placement, ATabletReplacesAllThatItOverlaps) {
     Placement tablets;
-    for (int i = 0; i < 4; ++i) tablets.assign({{i * 10}, {i * 10 + 10}}, {{i, 0}});
+    for (const int first : {0, 10, 20, 30}) tablets.assign({{first}, {first + 10}}, {{first / 10, 0}});
     tablets.assign({{15}, {30}}, {{7, 0}});
     tablets.assign({{5}, {5}}, {{8, 0}});
     EXPECT_EQ(join(std::vector{0, 10, 15, 16, 30, 31}, " ", [&](int token) { return nodes_at(tablets, token); }),
@@ -52,7 +52,7 @@ TEST(Sharding, KnownShards) {
     EXPECT_EQ((Sharding{7, 12}.shard_of({INT64_MAX})), 6);
 }
 
-/// The window after a minute with a server that does `rate` requests a second and is `distance` away.
+/// The window after a while with a server that does `rate` requests a second and is `distance` away.
 size_t settled_window(double rate, Duration distance) {
     Window window(Window::for_writes);
     for (Moment now(1h); now < Moment(1h) + 20s;) {

@@ -64,6 +64,7 @@ std::string create_keyspace(const Schema& schema, const Options& more) {
 
 std::string create_type(std::string_view keyspace, const Type& type) {
     std::vector<std::string> fields;
+    fields.reserve(type.parts.size());
     for (size_t i = 0; i < type.parts.size(); ++i) {
         fields.push_back("    " + quote_name(type.fields[i]) + " " + to_cql(type.parts[i]));
     }
