@@ -111,3 +111,17 @@ def test_a_repeated_value_that_is_the_applications_own_stays(old, new, ks, ferry
     ferry.copy(url, new.url)
     ((elements, times),) = new.run("SELECT l, WRITETIME(l) FROM t")
     assert (elements, times[0]) == ([5, 5, 6], then)
+
+
+@pytest.mark.parametrize("assign", [-5000, 0, 5000])
+@pytest.mark.parametrize("append", [-5000, 0, 5000])
+def test_dual_writes_whichever_side_is_later(old, new, ks, ferry, assign, append):
+    url = old.create(ks, TABLE)
+    new.create(ks, TABLE)
+    then = time.time_ns() // 1000 - 600_000_000
+    for change, at, lag in (("[1, 2]", then, assign), ("l + [3]", then + 60_000_000, append)):
+        old.run(f"UPDATE t USING TIMESTAMP {at} SET l = {change} WHERE k = 1")
+        new.run(f"UPDATE t USING TIMESTAMP {at + lag} SET l = {change} WHERE k = 1")
+    for _ in range(2):
+        ferry.copy(url, new.url)
+        assert new.run("SELECT l FROM t") == [([1, 2, 3],)]

@@ -75,11 +75,13 @@ bool ListGuard::mend_twins(Job& job, std::vector<List> lists) {
     std::vector<List> suspects;
     ListTimings& timings = job.delivery.list_timings();
     bool settled = true;
-    for (const List& list : with_surplus(job, std::move(lists), false)) {
-        const Instant past_twins = as_instant(newest_of(list.runs)) + skew;
-        if (past_twins + skew <= read_at) {
+    for (const List& list : read_back(job, std::move(lists), false)) {
+        const Instant newest = as_instant(newest_of(list.runs));
+        if (list.surplus == 0 && (list.missing == 0 || list.runs.size() == 1)) continue;
+        if (list.surplus == 0 || newest + 2 * skew <= read_at) {
             suspects.push_back(list);
-            timings[list.runs.data()] = {WriteTime{past_twins.time_since_epoch().count()}, true};
+            const Instant removal = list.surplus == 0 ? newest : newest + skew;
+            timings[list.runs.data()] = {WriteTime{removal.time_since_epoch().count()}, skew.count()};
         } else if (may_read_again(job, list)) {
             settled = false;
         } else {
@@ -89,17 +91,17 @@ bool ListGuard::mend_twins(Job& job, std::vector<List> lists) {
                                       context_.table.columns[list.runs[0].column].name));
         }
     }
-    // The elements take the removal's time too, or a twin's own tombstone could hide them.
+
     job.delivery.send_again(rows_of(suspects));
     mend_stragglers(job, suspects, false);
-    // Where that changed nothing, the surplus is the application's own, and ours get their true times back.
-    std::vector<List> innocent = with_surplus(job, suspects, false);
+    // Where that changed nothing, the difference is the application's own, and ours get their true times back.
+    std::vector<List> innocent = read_back(job, suspects, false);
     std::erase_if(innocent, [&](const List& now) {
-        return std::ranges::find(suspects, now.runs.data(), [](const List& list) {
-                   return list.runs.data();
-               })->surplus != now.surplus;
+        const List& then =
+            *std::ranges::find(suspects, now.runs.data(), [](const List& list) { return list.runs.data(); });
+        return then.surplus != now.surplus || then.missing != now.missing;
     });
-    for (const List& list : innocent) timings[list.runs.data()].elements_too = false;
+    for (const List& list : innocent) timings[list.runs.data()].lag = 0;
     job.delivery.send_again(rows_of(innocent));
     mend_stragglers(job, innocent, false);
 
@@ -117,8 +119,13 @@ bool ListGuard::may_read_again(const Job& job, const List& list) {
     return ++readings_[key.bytes() + big_endian(column)] < most_readings;
 }
 
-/// Those that have a value more often on the target than in the batch.
 std::vector<ListGuard::List> ListGuard::with_surplus(Job& job, std::vector<List> lists, bool ask_all) {
+    lists = read_back(job, std::move(lists), ask_all);
+    std::erase_if(lists, [](const List& list) { return list.surplus == 0; });
+    return lists;
+}
+
+std::vector<ListGuard::List> ListGuard::read_back(Job& job, std::vector<List> lists, bool ask_all) {
     Session& session = context_.session;
     std::erase_if(lists,
                   [&](const List& list) { return job.delivery.is_stale() || job.delivery.is_rejected(list.row); });
@@ -150,8 +157,7 @@ std::vector<ListGuard::List> ListGuard::with_surplus(Job& job, std::vector<List>
             if (reply.outcome == Outcome::fatal)
                 refuse("the target cannot read back the lists of {}: {}", context_.table.full_name(), why);
             if (reply.ok()) {
-                list.surplus = surplus_of(list, decode_rows(reply.body));
-                if (list.surplus > 0) found.push_back(list);
+                compare(found.emplace_back(list), decode_rows(reply.body));
             } else if (why.contains("TOMBSTONES")) {
                 job.delivery.reject(list.row, "its list could not be read back: " + why);
             } else {
@@ -164,18 +170,17 @@ std::vector<ListGuard::List> ListGuard::with_surplus(Job& job, std::vector<List>
     return found;
 }
 
-size_t ListGuard::surplus_of(const List& list, const Rows& stored) const {
+void ListGuard::compare(List& list, const Rows& stored) const {
     const Type& type = context_.table.columns[list.runs[0].column].type;
     const Cell value = stored.row_count > 0 ? ByteReader(stored.cells).cell() : Cell::null();
-    if (value.length <= 0) return 0;
-    std::map<Bytes, int> allowed;
-    for (const Cell element : list_elements(type, list.runs)) ++allowed[element.bytes()];
-    size_t surplus = 0;
+    list.surplus = list.missing = 0;
+    if (value.length <= 0) return;  // Deleted since, or expired
+    std::map<Bytes, int> owed;
+    for (const Cell element : list_elements(type, list.runs)) ++owed[element.bytes()];
     for (const Cell element : items_of(type, value.bytes())) {
-        const auto ours = allowed.find(element.bytes());
-        surplus += ours != allowed.end() && --ours->second < 0;
+        if (const auto ours = owed.find(element.bytes()); ours != owed.end()) --ours->second;
     }
-    return surplus;
+    for (const int count : owed | std::views::values) (count < 0 ? list.surplus : list.missing) += std::abs(count);
 }
 
 }  // namespace cqlferry::cql

@@ -12,7 +12,8 @@ namespace cqlferry::cql {
 ///
 /// - A straggler: an attempt with no known outcome lands beside the next one. Writing the list again mends it.
 /// - A twin: the application wrote the element to both clusters, and the target's copy is newer than our removal.
-///   A later removal mends it, once the source has been read after that time.
+///   A later removal mends it, once the source has been read after that time. If the application assigned the whole
+///   list, the twin's tombstone can also hide our element, which then has to be written a little later.
 ///
 /// Any thread may call it.
 class ListGuard {
@@ -33,7 +34,9 @@ private:
     struct List {
         uint32_t row;
         std::span<const Part> runs;
-        size_t surplus = 0;  // When last read back
+        // When last read back
+        size_t surplus = 0;
+        size_t missing = 0;
     };
 
     struct Job {
@@ -45,8 +48,9 @@ private:
     void mend_stragglers(Job& job, const std::vector<List>& lists, bool all_are_suspect);
     bool mend_twins(Job& job, std::vector<List> lists);
     bool may_read_again(const Job& job, const List& list);
+    std::vector<List> read_back(Job& job, std::vector<List> lists, bool ask_all);
     std::vector<List> with_surplus(Job& job, std::vector<List> lists, bool ask_all);
-    size_t surplus_of(const List& list, const Rows& stored) const;
+    void compare(List& list, const Rows& stored) const;
 
     WriteContext& context_;
     const Settings settings_;

@@ -146,11 +146,12 @@ void RowEncoder::encode_list(std::span<const Part> runs) {
     const ListTiming timing =
         list_timings.contains(runs.data()) ? list_timings.at(runs.data()) : ListTiming{newest_of(runs)};
     const auto times_of = [&](const Part& run) {
-        return Times{timing.elements_too ? timing.time : run.times.written, run.times.expires};
+        const WriteTime later{std::to_underlying(run.times.written) + timing.lag};
+        return Times{std::min(later, timing.removal), run.times.expires};
     };
     for (size_t first = 0, end = 0; first < runs.size(); first = end) {
         for (size_t bytes = 0; end < runs.size() && bytes < largest_part; ++end) bytes += runs[end].value.size();
-        update(Form::remove, column, {timing.time}, 1, [&](ByteWriter& out) {
+        update(Form::remove, column, {timing.removal}, 1, [&](ByteWriter& out) {
             const std::vector<Cell> elements = list_elements(type, runs.subspan(first, end - first));
             ByteWriter all;
             all.number(static_cast<int32_t>(elements.size()));

@@ -7,10 +7,10 @@
 
 namespace cqlferry::cql {
 
-/// A later time for a list's removal than that of its newest element.
+/// Other times for a list than its own.
 struct ListTiming {
-    WriteTime time{};
-    bool elements_too = false;
+    WriteTime removal{};
+    int64_t lag = 0;  ///< Added to each element's write time, as far as the removal's
 };
 using ListTimings = std::map<const Part*, ListTiming>;  ///< By the list's first part
 
