@@ -125,3 +125,17 @@ def test_dual_writes_whichever_side_is_later(old, new, ks, ferry, assign, append
     for _ in range(2):
         ferry.copy(url, new.url)
         assert new.run("SELECT l FROM t") == [([1, 2, 3],)]
+
+
+def test_the_targets_append_arrives_after_ours(old, new, ks, ferry):
+    url = old.create(ks, TABLE)
+    new.create(ks, TABLE)
+    append = f"UPDATE t USING TIMESTAMP {time.time_ns() // 1000} SET l = l + [1] WHERE k = 1"
+    old.run(append)
+    process = ferry.start("copy", url, new.url, "--clock-skew", "2s")
+    while not new.run("SELECT l FROM t"):
+        assert process.poll() is None
+    time.sleep(0.3)
+    new.run(append)
+    ferry.finish(process)
+    assert new.run("SELECT l FROM t") == [([1],)]

@@ -40,9 +40,8 @@ WriteResult ListGuard::write(const Batch& batch, const Patience& patience) {
     job.delivery.send_all();
     if (lists.empty()) return job.delivery.finish();
     mend_stragglers(job, lists, wary);
-    std::erase_if(lists, [&](const List& list) { return newest_of(list.runs) < settings_.twins_from; });
-    const bool settled = mend_twins(job, std::move(lists));
-    if (job.delivery.is_stale()) expect_stragglers();
+    const bool settled = mend_twins(job, lists);
+    if (job.delivery.is_stale() && job.delivery.take_doubts().second != Moment()) expect_stragglers();
     WriteResult result = job.delivery.finish();
     result.stale |= !settled;
     return result;
@@ -64,13 +63,20 @@ void ListGuard::mend_stragglers(Job& job, const std::vector<List>& lists, bool a
 }
 
 /// Returns false if the batch has to be read again first.
-bool ListGuard::mend_twins(Job& job, std::vector<List> lists) {
+bool ListGuard::mend_twins(Job& job, const std::vector<List>& all) {
     const Instant read_at = context_.session.time_at(job.batch.read_at);
     const auto skew = std::chrono::ceil<Instant::duration>(settings_.clock_skew);
-    std::erase_if(lists, [&](const List& list) {
+    std::vector<List> lists;
+    Instant latest;
+    for (const List& list : all) {
         const Instant newest = as_instant(newest_of(list.runs));
-        return newest < earliest_real_time || newest > read_at + skew;
-    });
+        if (newest < std::max(earliest_real_time, as_instant(settings_.twins_from)) || newest > read_at + skew)
+            continue;
+        lists.push_back(list);
+        latest = std::max(latest, newest);
+    }
+    // The twin of a fresh element may still be on its way.
+    pause_for(latest + 2 * skew - context_.session.time_at(Clock::now()), job.patience.stop);
     // A twin is at most the skew newer than its element. Whatever the target had until then must be in what we read.
     std::vector<List> suspects;
     ListTimings& timings = job.delivery.list_timings();
@@ -93,7 +99,7 @@ bool ListGuard::mend_twins(Job& job, std::vector<List> lists) {
     }
 
     job.delivery.send_again(rows_of(suspects));
-    mend_stragglers(job, suspects, false);
+    mend_stragglers(job, all, false);
     // Where that changed nothing, the difference is the application's own, and ours get their true times back.
     std::vector<List> innocent = read_back(job, suspects, false);
     std::erase_if(innocent, [&](const List& now) {
@@ -103,7 +109,7 @@ bool ListGuard::mend_twins(Job& job, std::vector<List> lists) {
     });
     for (const List& list : innocent) timings[list.runs.data()].lag = 0;
     job.delivery.send_again(rows_of(innocent));
-    mend_stragglers(job, innocent, false);
+    mend_stragglers(job, all, false);
 
     if (!settled) {
         job.patience.waiting("a list is changing on both clusters");

@@ -46,7 +46,7 @@ private:
     };
 
     void mend_stragglers(Job& job, const std::vector<List>& lists, bool all_are_suspect);
-    bool mend_twins(Job& job, std::vector<List> lists);
+    bool mend_twins(Job& job, const std::vector<List>& all);
     bool may_read_again(const Job& job, const List& list);
     std::vector<List> read_back(Job& job, std::vector<List> lists, bool ask_all);
     std::vector<List> with_surplus(Job& job, std::vector<List> lists, bool ask_all);
