@@ -17,7 +17,6 @@ public:
     Job(JobOptions options, const Patience& patience);
 
     const Schema& wanted() const { return mapping_.wanted; }
-    bool has_target() const { return sink_ != nullptr; }
     /// Without a target, the statements that create the schema as the source has it.
     const SchemaPlan& schema_plan() const { return plan_; }
     /// Refuses if the plan has problems.

@@ -58,7 +58,9 @@ void ListGuard::mend_stragglers(Job& job, const std::vector<List>& lists, bool a
             job.patience.waiting("checking lists whose writes had no known outcome");
             pause_for(left, job.patience.stop);
         }
-        job.delivery.send_again(rows_of(with_surplus(job, std::move(suspects), true)));
+        std::vector<List> doubled = read_back(job, std::move(suspects), true);
+        std::erase_if(doubled, [](const List& list) { return list.surplus == 0; });
+        job.delivery.send_again(rows_of(doubled));
     }
 }
 
@@ -125,12 +127,6 @@ bool ListGuard::may_read_again(const Job& job, const List& list) {
     return ++readings_[key.bytes() + big_endian(column)] < most_readings;
 }
 
-std::vector<ListGuard::List> ListGuard::with_surplus(Job& job, std::vector<List> lists, bool ask_all) {
-    lists = read_back(job, std::move(lists), ask_all);
-    std::erase_if(lists, [](const List& list) { return list.surplus == 0; });
-    return lists;
-}
-
 std::vector<ListGuard::List> ListGuard::read_back(Job& job, std::vector<List> lists, bool ask_all) {
     Session& session = context_.session;
     std::erase_if(lists,
@@ -164,7 +160,7 @@ std::vector<ListGuard::List> ListGuard::read_back(Job& job, std::vector<List> li
                 refuse("the target cannot read back the lists of {}: {}", context_.table.full_name(), why);
             if (reply.ok()) {
                 compare(found.emplace_back(list), decode_rows(reply.body));
-            } else if (why.contains("TOMBSTONES")) {
+            } else if (reply.met_too_many_tombstones()) {
                 job.delivery.reject(list.row, "its list could not be read back: " + why);
             } else {
                 lists.push_back(list);

@@ -49,7 +49,6 @@ private:
     bool mend_twins(Job& job, const std::vector<List>& all);
     bool may_read_again(const Job& job, const List& list);
     std::vector<List> read_back(Job& job, std::vector<List> lists, bool ask_all);
-    std::vector<List> with_surplus(Job& job, std::vector<List> lists, bool ask_all);
     void compare(List& list, const Rows& stored) const;
 
     WriteContext& context_;

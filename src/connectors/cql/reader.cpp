@@ -58,7 +58,7 @@ ReadResult RegionReader::next(Batch& batch) {
             continue;
         }
         if (reply.outcome == Outcome::timed_out || reply.outcome == Outcome::failed) {
-            const bool certain = why.contains("TOMBSTONES");
+            const bool certain = reply.met_too_many_tombstones();
             if (rows == 1 && (certain || ++smallest_failures >= 3) && !(certain && search_for_statics())) {
                 return {.status = ReadResult::Status::stuck, .obstacle = why};
             }
@@ -92,6 +92,7 @@ void RegionReader::plan_legs() {
     std::deque<Leg> legs;
     for (const Slice& slice : *slices) legs.push_back({first, slice});
     if (first.last < region_.tokens.last) legs.push_back({{first.last, region_.tokens.last}});
+    // There are none for a slice of just the row that is done.
     if (!legs.empty()) legs_ = std::move(legs);
 }
 

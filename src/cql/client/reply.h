@@ -35,6 +35,8 @@ struct Reply {
     }
 
     bool ok() const { return outcome == Outcome::ok; }
+    /// Servers say so from Cassandra 4.0 on. Trying the same read again is then of no use.
+    bool met_too_many_tombstones() const { return error.message.contains("TOMBSTONES"); }
     /// Whether a write may have been applied, or may yet be, though it was not acknowledged.
     bool in_doubt() const {
         using enum Outcome;
