@@ -279,6 +279,7 @@ bool parse_command_line(int argc, const char* const* argv, Command& command) {
         add_verb(app, command, schema, "schema", "Print the DDL that the target lacks, translated for it");
     schema_verb.add_flag("--diff", command.diff, "Show how the target differs, and exit 4 if it does")
         ->excludes(schema_verb.add_flag("--apply", command.apply, "Run the DDL on the target"));
+    schema_verb.add_flag("--roles", command.roles, "Also roles, password hashes and grants; hashes are never shown");
     const CLI::App& copy_verb =
         add_verb(app, command, copy, "copy", "Create what is missing, then copy the data; run it again to resume");
     std::string shell;

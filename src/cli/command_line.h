@@ -23,6 +23,7 @@ struct Command {
     bool json = false;
     bool apply = false;
     bool diff = false;
+    bool roles = false;
 };
 
 /// Fills `command` from the arguments and any job file they name. Returns false if it has already answered, as with

@@ -1,7 +1,6 @@
 #include "job/job.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 #include <ranges>
@@ -10,7 +9,7 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "cql/lang/ddl.h"
-#include "job/url.h"
+#include "job/endpoints.h"
 #include "text/literal.h"
 
 namespace cqlferry {
@@ -20,40 +19,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(MappingRules, tables, include,
 
 namespace {
 
-CqlUrl url_of(const SideOptions& side) { return CqlUrl::parse(side.url, side.cluster.side); }
-
 CqlUrl target_url(const JobOptions& options) {
     CqlUrl url = url_of(options.target);
     if (url.keyspace.empty()) url.keyspace = url_of(options.source).keyspace;
     return url;
-}
-
-std::string password_of(const SideOptions& side, const std::string& user) {
-    if (!side.password_file.empty()) {
-        const std::string text = read_file(side.password_file);
-        return text.substr(0, text.find_first_of("\r\n"));
-    }
-    const char* variable = side.cluster.side == "source" ? "CQLFERRY_SOURCE_PASSWORD" : "CQLFERRY_TARGET_PASSWORD";
-    if (const char* password = secure_getenv(variable)) return password;
-    const std::string prompt = fmt::format("Password of {} on the {}: ", user, side.cluster.side);
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): only one thread asks.
-    if (const char* typed = isatty(STDIN_FILENO) ? getpass(prompt.c_str()) : nullptr) return typed;
-    refuse("{} needs a password on the {}: set {}, or use --{}-password-file", user, side.cluster.side, variable,
-           side.cluster.side);
-}
-
-cql::ClusterConfig cluster_of(const SideOptions& side) {
-    const CqlUrl url = url_of(side);
-    cql::ClusterConfig cluster = side.cluster;
-    cluster.contacts = url.hosts;
-    cluster.user = url.user;
-    if (url.user.empty() && !side.password_file.empty())
-        refuse("--{}-password-file needs a user, as in cql://USER@HOST", cluster.side);
-    if (!url.user.empty()) cluster.password = password_of(side, url.user);
-    cql::TlsConfig& tls = cluster.tls;
-    if (tls.cert_file.empty() && !tls.key_file.empty()) refuse("--{0}-key needs --{0}-cert", cluster.side);
-    tls.enabled |= !tls.ca_file.empty() || !tls.cert_file.empty();
-    return cluster;
 }
 
 SchemaPlan as_it_is(const Schema& schema) {
@@ -106,8 +75,8 @@ Job::Job(JobOptions options, const Patience& patience) : options_(std::move(opti
         if (!rules.tables.empty()) refuse("the source's URL names a table, and so does the job file's 'tables'");
         rules.tables = {{.from = from.table}};
     }
-    source_ = cql::connect_source({cluster_of(options_.source), from.keyspace, options_.tokens, options_.unreadable},
-                                  patience);
+    source_cluster_ = cluster_of(options_.source);
+    source_ = cql::connect_source({source_cluster_, from.keyspace, options_.tokens, options_.unreadable}, patience);
     const Schema& schema = source_->schema();
     if (options_.target.url.empty()) {
         mapping_ = map_schema(schema, {.keyspace = schema.keyspace}, rules);
@@ -116,10 +85,10 @@ Job::Job(JobOptions options, const Patience& patience) : options_(std::move(opti
     }
     const CqlUrl to = url_of(options_.target);
     rules.target_table = to.table;
-    sink_ =
-        cql::connect_sink({cluster_of(options_.target), to.keyspace.empty() ? quote_name(schema.keyspace) : to.keyspace,
-                           options_.schema, options_.unreadable.clock_skew},
-                          patience);
+    target_cluster_ = cluster_of(options_.target);
+    sink_ = cql::connect_sink({target_cluster_, to.keyspace.empty() ? quote_name(schema.keyspace) : to.keyspace,
+                               options_.schema, options_.unreadable.clock_skew},
+                              patience);
     mapping_ = map_schema(schema, sink_->schema(), rules);
     plan_ = sink_->plan(mapping_.wanted);
     plan_.differences.append_range(mapping_.differences);

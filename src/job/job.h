@@ -16,6 +16,11 @@ public:
     /// `patience` must outlive this.
     Job(JobOptions options, const Patience& patience);
 
+    const Schema& source_schema() const { return source_->schema(); }
+    const Mapping& mapping() const { return mapping_; }
+    /// With their passwords. The target's has no contacts if there is no target.
+    const cql::ClusterConfig& source_cluster() const { return source_cluster_; }
+    const cql::ClusterConfig& target_cluster() const { return target_cluster_; }
     const Schema& wanted() const { return mapping_.wanted; }
     /// Without a target, the statements that create the schema as the source has it.
     const SchemaPlan& schema_plan() const { return plan_; }
@@ -31,6 +36,8 @@ public:
 private:
     const JobOptions options_;
     const Patience& patience_;
+    cql::ClusterConfig source_cluster_;
+    cql::ClusterConfig target_cluster_;
     std::unique_ptr<Source> source_;
     std::unique_ptr<Sink> sink_;
     Mapping mapping_;
