@@ -27,9 +27,12 @@ Message message(Opcode opcode, std::string body) { return {{.opcode = opcode}, s
 }  // namespace
 
 ScriptedNode::ScriptedNode(Script script) : script_(std::move(script)) {
-    const auto on_shard = [this](uint32_t number) -> Listener::Responder {
-        return [this, shard = number % std::max(script_.scylla_shards, 1U)](const Message& request) {
-            return answer(request, shard);
+    const auto on_shard = [this](uint32_t number) -> Listener::Conversation {
+        return [this, shard = number % std::max(script_.scylla_shards, 1U)](Channel& client) {
+            client.receive_all([&](const Message& request) {
+                const Message reply = answer(request, shard);
+                client.reply(reply_header(request.header, reply.header.opcode, reply.header.flags), reply.body);
+            });
         };
     };
     if (script_.scylla_shards > 0 && script_.shard_port)
