@@ -3,19 +3,15 @@
 import socket
 import ssl
 import subprocess
-import time
 
 import pytest
-from cassandra.auth import PlainTextAuthProvider
-from cassandra.cluster import NoHostAvailable
 
 from lab import install
-from lab.cassandra import Node, running
-from support.database import Database, assert_same
+from support.database import assert_same
+from support.secure import ADMIN, certify, with_logins
 
 ADDRESS = "127.0.10.7"
 PASSWORD = "s3cret with spaces"
-ADMIN = {"CQLFERRY_SOURCE_PASSWORD": "cassandra", "CQLFERRY_TARGET_PASSWORD": "cassandra"}
 
 
 @pytest.fixture(scope="module")
@@ -25,28 +21,10 @@ def keys(tmp_path_factory):
     def run(*command):
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
-    def certificate(name, *options):
-        run(
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-subj",
-            f"/CN={name}",
-            "-keyout",
-            f"{name}.key",
-            "-out",
-            f"{name}.pem",
-            *options,
-        )
-
-    signed = ("-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE")
-    certificate("ca")
-    certificate("stranger")
-    certificate("client", *signed)
-    certificate("server", *signed, "-addext", f"subjectAltName=IP:{ADDRESS}")
+    certify(folder, "ca")
+    certify(folder, "stranger")
+    certify(folder, "client", authority="ca")
+    certify(folder, "server", authority="ca", address=ADDRESS)
     run(
         "openssl",
         "pkcs12",
@@ -86,28 +64,12 @@ def secure(keys):
         "truststore": str(keys / "trust.p12"),
         "truststore_password": "secret",
     }
-    settings = {
-        "authenticator": "PasswordAuthenticator",
-        "authorizer": "CassandraAuthorizer",
-        "permissions_validity": "0ms",
-        "roles_validity": "0ms",
-        "dynamic_data_masking_enabled": True,
-        "client_encryption_options": encryption,
-    }
-    node = Node(ADDRESS, settings=settings)
-    with running(node):
-        for _ in range(100):  # The first role is made just after the start.
-            try:
-                database = Database(ADDRESS, auth_provider=PlainTextAuthProvider("cassandra", "cassandra"))
-                break
-            except NoHostAvailable:
-                time.sleep(0.2)
-        with database:
-            database.run(
-                f"CREATE ROLE reader WITH PASSWORD = '{PASSWORD}' AND LOGIN = true",
-                "GRANT SELECT ON ALL KEYSPACES TO reader",
-            )
-            yield database
+    with with_logins(ADDRESS, dynamic_data_masking_enabled=True, client_encryption_options=encryption) as database:
+        database.run(
+            f"CREATE ROLE reader WITH PASSWORD = '{PASSWORD}' AND LOGIN = true",
+            "GRANT SELECT ON ALL KEYSPACES TO reader",
+        )
+        yield database
 
 
 def one_row(database, ks, columns="v text"):
