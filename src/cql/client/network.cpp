@@ -29,9 +29,12 @@ asio::ssl::context make_tls(const TlsConfig& config) {
     };
     if (config.ca_file.empty()) {
         tls.set_default_verify_paths();
-        // OpenSSL's defaults are those of the toolchain that built it, so add Debian's and Red Hat's.
-        for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
-            if (std::filesystem::exists(bundle)) tls.load_verify_file(bundle);
+        // OpenSSL's defaults are not the system's, so add those of Debian, of Red Hat old and new, and of SUSE.
+        for (const char* bundle : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                   "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem"}) {
+            if (!std::filesystem::exists(bundle, error)) continue;
+            error = tls.load_verify_file(bundle, error);
+            check("the system's certificate authorities", bundle);
         }
     } else {
         error = tls.load_verify_file(config.ca_file, error);
