@@ -35,6 +35,12 @@ TEST(Lexer, QuotedTextIsAlwaysOneLexeme) {
 TEST(Lexer, RenamesColumnsButNotFunctionsOrStrings) {
     const auto rename = [](const std::string& name) { return name == "keys" ? "K" : name; };
     EXPECT_EQ(rename_columns("keys(keys) AND \"keys\" = 'keys'", rename), "keys(\"K\") AND \"K\" = 'keys'");
+    EXPECT_EQ(rename_columns(R"("a"keys"b")", rename), R"("a" "K" "b")");
+}
+
+TEST(Lexer, ATypedNameIsReadWhole) {
+    EXPECT_EQ(readings_of(R"("a""b")"), std::vector<std::string>{"a\"b"});
+    EXPECT_THROW(readings_of(R"("a"."b")"), Error);
 }
 
 Type random_type(std::mt19937& random, int depth) {
@@ -62,7 +68,8 @@ TEST(Types, NonsenseIsRefused) {
     for (const char* text : {"", "list<", "map<int>", "list<int, int>", "vector<int, 0>", "int>", "heap<int>"}) {
         EXPECT_THROW(parse_type(text, user_type), Error) << text;
     }
-    EXPECT_THROW(parse_type(join(std::vector<std::string>(100'000, "list<"), ""), user_type), Error);
+    for (const char* level : {"list<", "frozen<", "\"frozen\"<", "frozen<set<"})
+        EXPECT_THROW(parse_type(join(std::vector<std::string>(100'000, level), ""), user_type), Error) << level;
 }
 
 }  // namespace

@@ -61,7 +61,11 @@ std::vector<Lexeme> lex(std::string_view text) {
 }
 
 std::vector<std::string> readings_of(const std::string& typed) {
-    if (typed.size() > 2 && typed.starts_with('"') && typed.ends_with('"')) return {lex_quoted(typed).text};
+    if (typed.size() > 2 && typed.starts_with('"') && typed.ends_with('"')) {
+        const Lexeme name = lex_quoted(typed);
+        if (name.source != typed) refuse("not one name: {}. A quote inside a name is written twice", typed);
+        return {name.text};
+    }
     return lower(typed) == typed ? std::vector{typed} : std::vector{typed, lower(typed)};
 }
 
@@ -74,7 +78,11 @@ std::string rename_columns(std::string_view text, const std::function<std::strin
         const bool is_call = i + 1 < lexemes.size() && lexemes[i + 1].is("(");
         if (!lexeme.is_name() || is_call) continue;
         if (const std::string name = rename(lexeme.text); name != lexeme.text) {
-            result.append(std::exchange(copied, lexeme.source.end()), lexeme.source.begin()).append(quote_name(name));
+            result.append(std::exchange(copied, lexeme.source.end()), lexeme.source.begin());
+            // Two quoted names that touch would read as one.
+            if (result.ends_with('"')) result += ' ';
+            result += quote_name(name);
+            if (copied != text.end() && *copied == '"') result += ' ';
         }
     }
     return result.append(copied, text.end());

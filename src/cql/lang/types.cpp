@@ -42,7 +42,9 @@ private:
     }
 
     Type generic(const std::string& name, int depth) {
-        Type result = type(depth + 1);
+        // Tuples are printed with `frozen`, so it must not count as a level, unless it is repeated.
+        const bool is_level = name != "frozen" || (next_ < lexemes_.size() && lexemes_[next_].text == name);
+        Type result = type(depth + is_level);
         if (name == "frozen") {
             result.frozen = result.is_collection() || result.kind == Kind::user;
         } else {
