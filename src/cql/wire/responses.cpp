@@ -63,7 +63,10 @@ Rows read_metadata(ByteReader& in) {
     Rows rows;
     const auto flags = in.number<int32_t>();
     rows.column_count = in.number<uint32_t>();
-    if (flags & has_more_pages) rows.paging_state = in.cell().bytes();
+    if (flags & has_more_pages) {
+        rows.paging_state = in.cell().bytes();
+        if (rows.paging_state.empty()) fail("a result has more pages, but no paging state to ask for them with");
+    }
     if (flags & metadata_changed) in.string();
     rows.columns = read_columns(in, flags, rows.column_count);
     return rows;
@@ -112,6 +115,7 @@ Rows decode_rows(Bytes body) {
     Rows rows = read_metadata(in);
     rows.row_count = in.count();
     rows.cells = in.rest();
+    if (rows.row_count > 0 && rows.column_count == 0) fail("a result has rows, but no columns");
     if (rows.row_count * rows.column_count > rows.cells.size() / 4) fail("a result has fewer cells than it claims");
     return rows;
 }
