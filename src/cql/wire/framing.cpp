@@ -84,6 +84,14 @@ bool fill(std::string& partial, size_t size, Bytes& bytes) {
 
 }  // namespace
 
+void seal_frame(std::string& to, Framing framing, Bytes payload, uint64_t plain_size, bool self_contained) {
+    const uint64_t fields = payload.size() | plain_size << 17 | uint64_t{self_contained} << (framing.lz4 ? 34 : 17);
+    append_little(to, fields, frame_fields_size(framing));
+    append_little(to, crc24(fields, frame_fields_size(framing)), header_crc_size);
+    to += payload;
+    append_little(to, crc32(payload), payload_crc_size);
+}
+
 void Encoder::add(Header header, Bytes body) {
     if (!framing_.frames) {
         if (framing_.lz4 && !body.empty()) {
@@ -117,17 +125,13 @@ void Encoder::close_frame() {
 }
 
 void Encoder::append_frame(Bytes payload, bool self_contained) {
-    uint64_t plain_size = 0;  // Zero says that the payload was left as it is.
+    uint64_t plain_size = 0;
     if (framing_.lz4) {
         scratch_.clear();
         append_compressed(scratch_, payload);
         if (scratch_.size() < payload.size()) plain_size = std::exchange(payload, scratch_).size();
     }
-    const uint64_t fields = payload.size() | plain_size << 17 | uint64_t{self_contained} << (framing_.lz4 ? 34 : 17);
-    append_little(output_, fields, frame_fields_size(framing_));
-    append_little(output_, crc24(fields, frame_fields_size(framing_)), header_crc_size);
-    output_ += payload;
-    append_little(output_, crc32(payload), payload_crc_size);
+    seal_frame(output_, framing_, payload, plain_size, self_contained);
 }
 
 void Decoder::feed(Bytes bytes, Receiver& receiver) {

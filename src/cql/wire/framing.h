@@ -52,6 +52,9 @@ struct Framing {
     bool lz4 = false;
 };
 
+/// Appends a frame of protocol 5: `payload` with its sizes and checksums. `plain_size` is zero unless it is compressed.
+void seal_frame(std::string& to, Framing framing, Bytes payload, uint64_t plain_size, bool self_contained);
+
 class Encoder {
 public:
     void set_framing(Framing framing) { framing_ = framing; }
