@@ -63,6 +63,10 @@ library(cli job CLI11::CLI11)
 
 add_executable(cqlferry src/cli/cqlferry_main.cpp)
 target_link_libraries(cqlferry cli)
+# The tarball's libraries are in ../lib. An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH, which may lead to an
+# older libstdc++.
+target_link_options(cqlferry PRIVATE LINKER:--disable-new-dtags)
+set_target_properties(cqlferry PROPERTIES BUILD_RPATH $ORIGIN/../lib)
 target_compile_definitions(cli PRIVATE CQLFERRY_VERSION="${PROJECT_VERSION}")
 
 # Programs for tests and benchmarks: idle_server_main.cpp gives idle-server.
