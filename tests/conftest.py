@@ -49,6 +49,18 @@ def v311(databases):
     return databases(Node("127.0.10.4", "3.11"), setting="CQLFERRY_TEST_V311")
 
 
+@pytest.fixture(scope="session")
+def ring(databases):
+    """Three nodes in the east, and one in the west."""
+    nodes = [
+        Node(f"127.0.11.{i}", seed="127.0.11.1" if i > 1 else None, data_centre="west" if i == 4 else "east")
+        for i in (1, 2, 3, 4)
+    ]
+    database = databases(*nodes)
+    database.await_nodes()
+    return database
+
+
 @pytest.fixture
 def source(request):
     """For a test that is parametrized with the names of clusters."""

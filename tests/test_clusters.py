@@ -20,18 +20,6 @@ def filled(database, ks, rows, **options):
     return url
 
 
-@pytest.fixture(scope="module")
-def ring(databases):
-    """Three nodes in the east, and one in the west."""
-    nodes = [
-        Node(f"127.0.11.{i}", seed="127.0.11.1" if i > 1 else None, data_centre="west" if i == 4 else "east")
-        for i in (1, 2, 3, 4)
-    ]
-    database = databases(*nodes)
-    database.await_nodes()
-    return database
-
-
 def coordinated_writes(ring):
     """How many of the mutations that the nodes coordinated they held themselves, and how many they did not."""
     totals = {"LocalRequests": 0, "RemoteRequests": 0}
