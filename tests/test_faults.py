@@ -7,8 +7,9 @@ from cassandra.policies import FallthroughRetryPolicy
 from cassandra.protocol import OverloadedErrorMessage
 
 from lab.cassandra import connect
-from support.database import new_keyspace
+from support.database import assert_same, new_keyspace
 from support.faults import FAULTS, FaultProxy
+from support.relay import EXECUTE, OVERLOADED, Relay
 
 SOURCE = new_keyspace()
 ROWS = 4000
@@ -64,3 +65,23 @@ def test_a_copy_meets_every_fault(filled, new, ks, ferry, protocol, compression)
     assert all(source.counts[fault] + target.counts[fault] for fault in FAULTS)
     assert result.counts() == (ROWS, 0, 0)
     assert new.cells(ks, "t") == filled.cells(SOURCE, "t")
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the partition is read again from its start")
+def test_no_row_is_counted_twice_when_the_first_read_of_a_resume_fails(old, new, ks, ferry):
+    """Only the server knows the order of vectors, so the rows that are done cannot be passed over here."""
+    old.create(ks, "CREATE TABLE t (k int, c vector<int, 1>, v int, PRIMARY KEY (k, c))")
+    old.fill(f"INSERT INTO {ks}.t (k, c, v) VALUES (1, ?, 1)", [([c],) for c in range(500)])
+    errors = []
+
+    def handle(request):
+        request.refuse(errors.pop()) if request.opcode == EXECUTE and errors else request.forward()
+
+    with Relay(old.address, handle) as relay:
+        arguments = (f"{relay.url}/{ks}", new.url, "--source-protocol=4", "--parallel=1")
+        process = ferry.start_copy(*arguments, until=1, rate=100)
+        process.kill()
+        process.wait()
+        errors.append(OVERLOADED)
+        assert ferry.copy(*arguments).counts() == (500, 0, 0)
+    assert assert_same(old, new, ks, "t") == 500
