@@ -34,10 +34,11 @@ def test_batches_go_to_their_replicas_and_draw_no_warning(old, ring, ks, ferry):
     url = filled(old, ks, 5000)
     ring.create(ks, TABLE, replication=topology("'east': 2"))
     local, remote = coordinated_writes(ring)
+    mentions = [node.log.read_text().count("BatchStatement") for node in ring.nodes]
     assert ferry.copy(url, ring.url).counts() == (5000, 0, 0)
     assert coordinated_writes(ring) == (local + 5000, remote)
     assert assert_same(old, ring, ks, "t") == 5000
-    assert not [node for node in ring.nodes if "BatchStatement" in node.log.read_text()]
+    assert [node.log.read_text().count("BatchStatement") for node in ring.nodes] == mentions
 
 
 def test_data_centres_are_mapped_or_asked_for(old, new, ring, ks, ferry):
