@@ -1,4 +1,4 @@
-"""Starts two clusters, fills one, copies it, checks the result with the Python driver, and stops them."""
+"""Starts two clusters, fills one, copies and verifies it, checks the result with the Python driver, and stops them."""
 
 import subprocess
 import sys
@@ -19,7 +19,7 @@ def main() -> int:
     with running(old, new), TemporaryDirectory() as folder:
         print(f"Filling the keyspace {shop.KEYSPACE} on the first", flush=True)
         shop.create_on(old)
-        arguments = ["copy", f"{old.url}/{shop.KEYSPACE}", new.url]
+        arguments = ["copy", f"{old.url}/{shop.KEYSPACE}", new.url, "--verify"]
         print(f"\n$ cqlferry {' '.join(arguments)}", flush=True)
         if code := subprocess.run([install.PROGRAM, *arguments], cwd=folder, check=False).returncode:
             return code

@@ -1,4 +1,4 @@
-"""A small online shop, with the things that make a copy hard: collections, statics, TTLs and many write times."""
+"""A small online shop, with the things that make a copy hard: collections, statics, TTLs, counters and write times."""
 
 import random
 import uuid
@@ -13,7 +13,7 @@ from cassandra.util import uuid_from_time
 from lab.cassandra import Node, connected
 
 KEYSPACE = "shop"
-TABLES = ("customers", "orders", "products", "sessions")
+TABLES = ("customers", "orders", "products", "sessions", "views")
 
 _SCHEMA = (
     f"CREATE KEYSPACE {KEYSPACE} WITH replication = {{'class': 'NetworkTopologyStrategy', 'datacenter1': 1}}",
@@ -27,6 +27,7 @@ _SCHEMA = (
     "lines list<frozen<line>>, PRIMARY KEY (customer, placed)) WITH CLUSTERING ORDER BY (placed DESC)",
     "CREATE TABLE products (sku text PRIMARY KEY, price decimal, thumbnail blob, embedding vector<float, 4>)",
     "CREATE TABLE sessions (id uuid PRIMARY KEY, customer uuid, address inet) WITH default_time_to_live = 86400",
+    "CREATE TABLE views (sku text PRIMARY KEY, total counter)",
 )
 
 
@@ -71,6 +72,7 @@ def _fill(session: Session, customer_count: int) -> None:
             for n, c in enumerate(customers)
         ),
     )
+    write("UPDATE views SET total = total + ? WHERE sku = ?", ((rng.randrange(10_000), sku) for sku in skus))
     write("UPDATE customers USING TTL 604800 SET tags = tags + {'trial'} WHERE id = ?", ((c,) for c in customers[::7]))
     write(
         "INSERT INTO orders (customer, placed, state, total, lines) VALUES (?, ?, 'paid', ?, ?) USING TIMESTAMP ?",

@@ -98,5 +98,14 @@ def test_random_partitioner_both_ways_over_ipv6(databases, old, new, ks, ferry):
     assert assert_same(old, new, ks, "t") == 6000
     half = len(random.run(f"SELECT b FROM {ks}.t WHERE token(a, b) > {2**126}"))
     assert ferry.copy(f"{random.url}/{ks}", new.url, "--tokens", f"{2**126}:{2**127}").counts() == (half, 0, 0)
+    assert ferry.verify(f"{random.url}/{ks}", new.url, "--tokens", f"{2**126}:{2**127}").findings() == {
+        "matching": half
+    }
+    random.run(
+        f"DELETE FROM {ks}.t WHERE a = '' AND b = 20", f"UPDATE {ks}.t SET v = 2 WHERE a = '' AND b = 40 AND c = 0"
+    )
+    found = ferry.verify(f"{old.url}/{ks}", random.url, "--overwrite-newer").findings()
+    assert found == {"matching": 5998, "missing": 1, "different": 1, "repaired": 2}
+    assert random.values(ks) == old.values(ks)
     if not has_ipv6():
         pytest.skip("this machine has no IPv6, so only the partitioner was tested")

@@ -67,7 +67,15 @@ def test_a_copy_meets_every_fault(filled, new, ks, ferry, protocol, compression)
     assert new.cells(ks, "t") == filled.cells(SOURCE, "t")
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="the partition is read again from its start")
+def test_chance_failures_of_the_reads_around_a_page_park_nothing(old, new, ks, ferry):
+    """Each page of these rows takes many more reads, to find out that they expire."""
+    old.create(ks, "CREATE TABLE t (k int, c vector<int, 1>, PRIMARY KEY (k, c)) WITH default_time_to_live = 9000")
+    old.fill(f"INSERT INTO {ks}.t (k, c) VALUES (1, ?)", [([c],) for c in range(60)])
+    with FaultProxy(old.address, on="read", timeout=0.05) as proxy:
+        assert ferry.copy(f"{proxy.url}/{ks}", new.url, "--unreadable-ttl", "row", "--rate", 60).counts() == (60, 0, 0)
+    assert proxy.counts["timeout"] > 0
+
+
 def test_no_row_is_counted_twice_when_the_first_read_of_a_resume_fails(old, new, ks, ferry):
     """Only the server knows the order of vectors, so the rows that are done cannot be passed over here."""
     old.create(ks, "CREATE TABLE t (k int, c vector<int, 1>, v int, PRIMARY KEY (k, c))")

@@ -54,7 +54,7 @@ def test_two_nodes_die_in_turn_and_come_back(source, target, ring, ks, ferry):
     result = ferry.finish(process)
     assert all(f"{node.address}:9042 is down" in result.stderr for node in dying)
     assert "is back" in result.stderr
-    assert ("sent again" in result.stderr) == (target is ring)
+    assert ("copied again" in result.stderr) == (target is ring)
     assert_complete(result, source, target, ks, rows)
 
 
@@ -114,7 +114,6 @@ def test_the_target_table_is_dropped(old, ring, ks, ferry):
     assert_complete(ferry.copy(*urls), old, ring, ks)
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a column hides what is older than its last drop")
 def test_the_target_loses_a_column_and_gets_it_back(old, new, ks, ferry):
     urls = prepare(old, new, ks)
     process = start_slowly(ferry, urls)

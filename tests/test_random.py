@@ -1,4 +1,4 @@
-"""Random schemas and histories, copied through faults and kills.
+"""Random schemas and histories, copied through faults and kills, verified, spoiled and repaired.
 
 CQLFERRY_SEEDS=FROM:TO chooses the seeds, TO excluded. A seed fixes the schema, the history, the rates of the faults and
 the flags; which request meets which fault also depends on timing.
@@ -32,6 +32,7 @@ class Case:
     target: Database
     keyspace: str
     tables: list[Table]
+    histories: list[History]
     hides_expiry: bool  # whether something may expire at a moment that the source will not tell
 
     def connection_flags(self):
@@ -48,9 +49,12 @@ class Case:
             flags += ["--unreadable-ttl", self.rng.choice(["row", "never"])]
         return flags
 
-    def assert_same(self):
-        """Returns the rows of each table."""
-        return {table.name: assert_same(self.source, self.target, self.keyspace, table.name) for table in self.tables}
+    def play(self, database, statements):
+        # A marker that outlives its cells is not kept, so none may expire between a copy and its comparison.
+        time.sleep(max(0, *(history.play(database, statements) - time.time() for history in self.histories)))
+
+    def assert_same(self, table, **options):
+        return assert_same(self.source, self.target, self.keyspace, table.name, **options)
 
     @staticmethod
     def _protocols(database):
@@ -68,10 +72,10 @@ def case(request, ks):
     print(*names, *definitions, sep="\n")
     source.create(ks, *definitions)
     expiring_markers = rng.random() < 0.5
-    settled_at = max(History(rng, table, expiring_markers).play(source, STATEMENTS) for table in tables)
-    # A marker that outlives its cells is not kept, so none may expire between the copy and the comparison.
-    time.sleep(max(settled_at - time.time(), 0))
-    yield Case(rng, source, target, ks, tables, hides_expiry=expiring_markers or names[0] != "old")
+    histories = [History(rng, table, expiring_markers) for table in tables]
+    case = Case(rng, source, target, ks, tables, histories, hides_expiry=expiring_markers or names[0] != "old")
+    case.play(source, STATEMENTS)
+    yield case
     for database in (source, target):
         database.run(f"DROP KEYSPACE IF EXISTS {ks}")
 
@@ -95,21 +99,47 @@ def kill_a_copy(rng, ferry, arguments):
     print(f"exit {process.returncode} with {ferry.written()} rows saved")
 
 
-def test_copy_through_faults_and_kills(case, ferry):
+def run_to_the_end(ferry, *arguments, expect):
+    """Enough faults in a row get a part parked, and then it takes another run."""
+    result = ferry.run(*arguments, "--json", expect=(*expect, 5))
+    return ferry.run(*arguments, "--json", expect=expect) if result.code == 5 else result
+
+
+def spoil_and_repair(case, ferry, arguments):
+    """Each side goes its own way for a while. Only what is dated in the future may resist the repair."""
+    for database in (case.source, case.target):
+        case.play(database, STATEMENTS // 8)
+    before = [[side.values(case.keyspace, t.name) for side in (case.source, case.target)] for t in case.tables]
+    result = run_to_the_end(ferry, "verify", *arguments, "--overwrite-newer", "--delete-extra", expect=(0, 4))
+    for table, history, (ours, theirs) in zip(case.tables, case.histories, before, strict=True):
+        found = result.table(table.name)
+        print(found)
+        if not table.statics and "resuming" not in result.stderr:
+            assert (found["missing"], found["extra"]) == (len(ours.keys() - theirs), len(theirs.keys() - ours))
+            assert found["different"] >= sum(theirs.get(key, row) != row for key, row in ours.items())
+        if found["remaining"]:
+            reasons = {line["repair"] for line in result.report(table.name)} - {"repaired"}
+            assert history.reaches_the_future, result.report(table.name)
+            assert all("is newer" in reason or "its list" in reason for reason in reasons)
+        else:
+            case.assert_same(table, write_times=False)
+
+
+def test_copy_verify_and_repair_through_faults_and_kills(case, ferry):
     with random_proxy(case.rng, case.source) as source, random_proxy(case.rng, case.target) as target:
         arguments = [f"{source.url}/{case.keyspace}", target.url, *case.copy_flags()]
         print("copy", *arguments)
         for _ in range(case.rng.choice([1, 1, 2])):
             # The same command, but slow enough to be caught under way.
             kill_a_copy(case.rng, ferry, [*arguments, "--rate", 60])
-        result = ferry.copy(*arguments)
+        result = run_to_the_end(ferry, "copy", *arguments, "--verify", expect=(0,))
+        for table in case.tables:
+            rows = case.assert_same(table)
+            assert (result.counts(table.name), result.table(table.name)["matching"]) == ((rows, 0, 0), rows)
+        spoil_and_repair(case, ferry, arguments)
     assert sum(source.counts.values()) + sum(target.counts.values()) > 0
-    rows = case.assert_same()
-    print(rows)
-    assert {name: result.counts(name) for name in rows} == {name: (count, 0, 0) for name, count in rows.items()}
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="Cassandra turns it into a null when the list is bound")
 def test_an_empty_number_in_a_frozen_list_is_kept_or_rejected(old, new, ks, ferry):
     table = "CREATE TABLE t (k int PRIMARY KEY, l frozen<list<int>>)"
     url = old.create(ks, table, "INSERT INTO t (k, l) VALUES (1, [blobAsInt(0x), 1])")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from support.database import assert_same
-
 SHOP = (
     "CREATE TYPE zone (name text)",
     "CREATE TYPE address (zone frozen<zone>, lines frozen<list<text>>)",
@@ -185,19 +183,6 @@ def test_a_replication_that_the_target_cannot_serve_is_refused(old, new, ks, fer
         replication="'class': 'SimpleStrategy', 'replication_factor': 3",
     )
     assert "1 of the 2 replicas that LOCAL_QUORUM needs" in ferry.copy(url, new.url, expect=2).json["error"]
-
-
-def test_counters_are_refused_by_name(old, new, ks, ferry):
-    url = old.create(
-        ks,
-        "CREATE TABLE hits (k int PRIMARY KEY, n counter)",
-        "CREATE TABLE t (k int PRIMARY KEY, v int)",
-        "INSERT INTO t (k, v) VALUES (1, 1)",
-    )
-    assert f"{ks}.hits is a counter table" in ferry.copy(url, new.url, expect=2).json["error"]
-    assert not new.has_keyspace(ks)
-    ferry.copy(url, new.url, "--exclude", "hits")
-    assert assert_same(old, new, ks, "t") == 1
 
 
 def test_plan_shows_the_work_and_writes_nothing(old, new, ks, ferry):

@@ -106,7 +106,7 @@ def test_target_dies_and_forgets_acknowledged_writes(old, strict, ks, ferry, cql
     if cqlferry_too:
         strict.run(f"INSERT INTO {ks}.t (k, v) VALUES (0, 'so that it is not empty') USING TIMESTAMP 1")
     result = ferry.copy(url, strict.url) if cqlferry_too else ferry.finish(process)
-    assert "sent again" in result.stderr
+    assert "copied again" in result.stderr
     assert result.counts() == (8000, 0, 0)
     assert assert_same(old, strict, ks, "t") == 8000
 

@@ -15,10 +15,15 @@ void Budget::Lease::shrink_to(size_t bytes) {
     if (bytes >= bytes_) return;
     const std::scoped_lock lock(budget_->mutex_);
     budget_->used_ -= std::exchange(bytes_, bytes) - bytes;
+    if (budget_->used_ <= budget_->total_) budget_->overdraft_.reset();
     budget_->returned_.notify_one();
 }
 
 Budget::Lease Budget::take(size_t bytes, const std::stop_token& stop) {
+    if (shared_) {
+        if (used_ + bytes > total_ && !overdraft_) overdraft_ = shared_->take(shared_->total_, stop);
+        return grant(bytes);
+    }
     const std::scoped_lock turn(turn_);
     std::unique_lock lock(mutex_);
     awaited_ = true;

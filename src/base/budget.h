@@ -29,6 +29,9 @@ public:
     };
 
     explicit Budget(size_t bytes) : total_(bytes) {}
+    /// For one thread, which may hold any number of leases and none of `shared`. To go over, it waits for all of
+    /// `shared` and keeps that meanwhile. So one such thread is over at a time, and none waits for another in a circle.
+    Budget(size_t bytes, Budget& shared) : total_(bytes), shared_(&shared) {}
 
     size_t total() const { return total_; }
 
@@ -41,6 +44,8 @@ private:
     Lease grant(size_t bytes);
 
     const size_t total_;
+    Budget* const shared_ = nullptr;
+    std::optional<Lease> overdraft_;
     std::mutex turn_;  // Held by the waiter that is served next, so that a large request is not starved.
     std::mutex mutex_;
     std::condition_variable_any returned_;

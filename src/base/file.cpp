@@ -17,16 +17,26 @@ std::string last_error() { return std::generic_category().message(errno); }
 }  // namespace
 
 File::File(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600)) {
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
     check(descriptor_ >= 0);
 }
 
 File::~File() { close(descriptor_); }
 
-void File::append(Bytes bytes) {
+uint64_t File::size() const { return lseek(descriptor_, 0, SEEK_END); }
+
+std::string File::read_at(uint64_t offset, size_t size) const {
+    std::string bytes(size, '\0');
+    const ssize_t got = pread(descriptor_, bytes.data(), size, static_cast<off_t>(offset));
+    if (got != std::ssize(bytes)) fail("cannot read {}: {}", path_.string(), got < 0 ? last_error() : "it ends early");
+    return bytes;
+}
+
+void File::write_at(uint64_t offset, Bytes bytes) {
     while (!bytes.empty()) {
-        const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+        const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
         check(written >= 0);
+        offset += written;
         bytes.remove_prefix(written);
     }
 }

@@ -7,7 +7,7 @@
 
 namespace cqlferry {
 
-/// A file that is appended to, created private to its owner. Every failure throws, naming the path.
+/// An open file, created private to its owner. Every failure throws, naming the path.
 class File {
 public:
     explicit File(std::filesystem::path path);
@@ -15,7 +15,11 @@ public:
     File& operator=(const File&) = delete;
     ~File();
 
-    void append(Bytes bytes);
+    uint64_t size() const;
+    /// Any thread. The bytes must be there.
+    std::string read_at(uint64_t offset, size_t size) const;
+    void write_at(uint64_t offset, Bytes bytes);
+    void append(Bytes bytes) { write_at(size(), bytes); }
     void truncate(uint64_t size);
     void sync();
     /// Takes the lock on the file unless another process has it. It ends with this object, or with the process.

@@ -20,9 +20,13 @@ bool matches_glob(const std::string& glob, const std::string& name) {
 }
 
 std::string quoted(std::string_view text, char mark) {
-    std::string result(1, mark);
-    for (const char c : text) result.append(c == mark ? 2 : 1, c);
-    return result + mark;
+    std::string result;
+    result.reserve(text.size() + 2);
+    result += mark;
+    for (size_t at = 0; (at = text.find(mark)) != std::string_view::npos; text.remove_prefix(at + 1))
+        result.append(text, 0, at + 1) += mark;
+    result.append(text) += mark;
+    return result;
 }
 
 }  // namespace cqlferry

@@ -15,11 +15,14 @@
 namespace cqlferry::cli {
 namespace {
 
+using namespace std::literals;
+
 constexpr size_t least_memory = size_t{64} << 20;
 
 constexpr auto examples = R"(Examples:
-  cqlferry plan cql://old/shop cql://new     checks and estimates, and writes nothing
-  cqlferry copy cql://old/shop cql://new     copies a keyspace; run it again to resume
+  cqlferry plan   cql://old/shop cql://new     checks and estimates, and writes nothing
+  cqlferry copy   cql://old/shop cql://new     copies a keyspace; run it again to resume
+  cqlferry verify cql://old/shop cql://new     finds missing, extra and different rows
 
 Exit codes: 0 complete, 1 failed, 2 refused, 3 rows rejected, 4 differences, 5 unfinished)";
 
@@ -80,7 +83,7 @@ public:
                   if (!instant)
                       invalid("--write-time",
                               "a time with its zone, as in 2024-05-01T12:00:00Z, or microseconds since 1970");
-                  job.unreadable.write_time = WriteTime{instant->time_since_epoch().count()};
+                  job.unreadable.write_time = write_time_at(*instant);
                   return true;
               });
         duration("--clock-skew", "How far the application's clocks may be off (default 1s)", job.unreadable.clock_skew);
@@ -89,7 +92,7 @@ public:
     void running() {
         JobOptions& job = job_;
         group_ = "Running";
-        CopySettings& copy = job.copy;
+        PassSettings& copy = job.pass;
         value("--rate", "ROWS/S", "At most this many rows a second", [&](const std::string& text) {
             copy.rate = parse_number<double>(text.ends_with("/s") ? text.substr(0, text.size() - 2) : text).value_or(0);
             return copy.rate >= 0.01 && copy.rate <= 1e12;
@@ -105,13 +108,13 @@ public:
                   copy.rejects = {share ? number / 100 : number, share};
                   return number >= 0 && (share ? number <= 100 : number == std::floor(number));
               });
-        value("--parallel", "N", "Ranges to copy at once, up to 256 (default: by the clusters' size)",
+        value("--parallel", "N", "Ranges to work on at once, up to 256 (default: by the clusters' size)",
               [&](const std::string& text) {
                   copy.workers = parse_number<size_t>(text).value_or(0);
                   return copy.workers >= 1 && copy.workers <= 256;
               });
         duration("--wait", "How long to wait for a cluster that is not serving (default 10m)", job.wait);
-        app_.add_option("--state", job.state, "Folder for checkpoints and rejected rows (default .cqlferry)")
+        app_.add_option("--state", job.state, "Folder for checkpoints, rejected rows and reports (default .cqlferry)")
             ->type_name("DIR")
             ->group(group_);
         value("--job", "NAME", "Name the job, in letters, digits and - _ .", [&](const std::string& name) {
@@ -119,7 +122,38 @@ public:
             const auto fits = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_' || c == '.'; };
             return !name.empty() && name[0] != '.' && std::ranges::all_of(name, fits);
         });
-        app_.add_flag("--restart", copy.restart, "Forget an unfinished run, and copy everything")->group(group_);
+        app_.add_flag("--restart", copy.restart, "Forget an unfinished run, and start over")->group(group_);
+    }
+
+    void verifying() {
+        group_ = "Verifying";
+        Purpose& purpose = job_.verify;
+        const auto repairing = [&](const char* name, const char* help, bool* rule) {
+            const auto take = [&purpose, rule] {
+                purpose.kind = Purpose::Kind::repair;
+                if (rule) *rule = true;
+            };
+            app_.add_flag_callback(name, take, help)->group(group_);
+        };
+        repairing("--repair", "Write what differs, at the source's write times, and read it back", nullptr);
+        repairing("--overwrite-newer", "Repair, also where the target has a newer write or deletion",
+                  &purpose.rules.overwrite_newer);
+        repairing("--delete-extra", "Repair, and delete what only the target has", &purpose.rules.delete_extra);
+        value("--sample", "N%", "Only this share of each table, with a bound for the rest",
+              [&](const std::string& text) {
+                  purpose.sample = parse_number<double>(text.substr(0, text.size() - 1)).value_or(0) / 100;
+                  return text.ends_with('%') && purpose.sample >= 1e-9 && purpose.sample <= 1;
+              });
+    }
+
+    void only_looking() {
+        Command& command = command_;
+        app_.add_flag_callback(
+                "--count", [&] { command.job.verify.kind = Purpose::Kind::count; },
+                "Only count rows, reading their keys alone")
+            ->group(group_);
+        value("--key", "KEY", "Show one partition from both sides: its values, or a condition",
+              [&](const std::string& text) { return !command.key.emplace(text).empty(); });
     }
 
     void connecting() {
@@ -221,12 +255,43 @@ CLI::App& add_verb(CLI::App& app, Command& command, Command::Verb verb, const ch
         declare.running();
         declare.rows();
     }
+    if (verb == Command::Verb::copy)
+        sub.add_flag("--verify", command.verify, "Verify after the copy")->group("Verifying");
+    if (verb >= Command::Verb::copy) declare.verifying();
+    if (verb == Command::Verb::verify) declare.only_looking();
     declare.connecting();
     return sub;
 }
 
+/// Refuses flags for verifying that would have no effect, or that contradict each other.
+void check_verifying(const CLI::App& verb, const Command& command) {
+    const auto is_given = [&](const char* name) {
+        const CLI::Option* option = verb.get_option_no_throw(name);
+        return option && option->count() > 0;
+    };
+    for (const char* name : {"--repair", "--overwrite-newer", "--delete-extra", "--sample", "--count"}) {
+        if (!is_given(name)) continue;
+        if (command.verb == Command::Verb::copy && !command.verify) refuse("{} needs --verify", name);
+        if (command.key) refuse("--key only shows a partition; to use {} on it, choose it with --where", name);
+        if (is_given("--count") && name != "--sample"sv && name != "--count"sv)
+            refuse("--count cannot go with {}", name);
+    }
+}
+
+/// Which side's options a verb with one cluster was given.
+bool is_about_the_source(const CLI::App& verb) {
+    const auto has_options = [&](const char* group) {
+        return std::ranges::contains(verb.parse_order(), group, &CLI::Option::get_group);
+    };
+    if (has_options("The source") && has_options("The target")) refuse("give the options of one side only");
+    return has_options("The source") || (!has_options("The target") && !secure_getenv("CQLFERRY_TARGET_PASSWORD") &&
+                                         secure_getenv("CQLFERRY_SOURCE_PASSWORD"));
+}
+
 /// The command line has the last word. A setting that only another verb has is passed over.
-void apply_job_file(CLI::App& verb, const CLI::App& copy, JobOptions& job) {
+void apply_job_file(CLI::App& verb, const CLI::App& copy, Command& command) {
+    JobOptions& job = command.job;
+    const bool is_look = command.key || job.verify.kind == Purpose::Kind::count;  // Then a file's repairs do not apply.
     if (!std::filesystem::exists(job.source.url))
         refuse("there is no job file {}; a cluster is spelled cql://HOST/KEYSPACE", job.source.url);
     if (!job.target.url.empty()) refuse("a job file stands alone: put the target in it");
@@ -239,7 +304,7 @@ void apply_job_file(CLI::App& verb, const CLI::App& copy, JobOptions& job) {
         if (!copy.get_option_no_throw(name) || name == "--help")
             refuse("{}: there is no setting '{}'", setting.place, setting.name);
         CLI::Option* option = verb.get_option_no_throw(name);
-        if (!option || option->count() > 0) continue;
+        if (!option || option->count() > 0 || (is_look && option->get_group() == "Verifying")) continue;
         try {
             option->add_result(setting.values)->run_callback();
         } catch (const CLI::Error& error) {
@@ -282,6 +347,15 @@ bool parse_command_line(int argc, const char* const* argv, Command& command) {
     schema_verb.add_flag("--roles", command.roles, "Also roles, password hashes and grants; hashes are never shown");
     const CLI::App& copy_verb =
         add_verb(app, command, copy, "copy", "Create what is missing, then copy the data; run it again to resume");
+    add_verb(app, command, verify, "verify", "Find missing, extra and different rows; run it again to resume");
+    CLI::App& selftest_verb =
+        *app.add_subcommand("selftest", "Prove exact copying on a cluster, in a scratch keyspace that is then dropped");
+    selftest_verb
+        .add_option("CLUSTER", command.job.target.url,
+                    "cql://[USER@]HOST[:PORT][,HOST...]; the options of either side apply")
+        ->required()
+        ->type_name("");
+    Declarations(selftest_verb, command).connecting();
     std::string shell;
     app.add_subcommand("completion", "Print the completion script for a shell")
         ->add_option("SHELL", shell)
@@ -299,8 +373,9 @@ bool parse_command_line(int argc, const char* const* argv, Command& command) {
         refuse("{1}; see cqlferry {0}--help", verb,
                option != extras.end()
                    ? "there is no option " + option->substr(0, option->starts_with("--") ? option->find('=') : 2)
-               : app.get_subcommands().empty() ? "the first argument must be plan, schema, copy or completion"
-                                               : "too many arguments");
+               : app.get_subcommands().empty()
+                   ? "the first argument must be plan, schema, copy, verify, selftest or completion"
+                   : "too many arguments");
     } catch (const CLI::ParseError& error) {
         if (error.get_exit_code() != 0) refuse("{}", error.what());
         app.exit(error);
@@ -315,12 +390,20 @@ bool parse_command_line(int argc, const char* const* argv, Command& command) {
         return false;
     }
     JobOptions& job = command.job;
-    if (!job.source.url.contains("://") && !job.source.url.contains('@')) {
-        apply_job_file(*app.get_subcommands()[0], copy_verb, job);
+    CLI::App& verb = *app.get_subcommands()[0];
+    if (selftest_verb.parsed()) {
+        command.verb = selftest;
+        if (is_about_the_source(verb)) std::swap(job.source.url, job.target.url);
+        return true;
     }
+    const bool has_job_file = !job.source.url.contains("://") && !job.source.url.contains('@');
+    // A job file may hold the settings of a verify that is run by itself, so only the typed ones must take effect.
+    const bool repairs_typed = job.verify.writes() || job.verify.sample < 1;
+    if (has_job_file) apply_job_file(verb, copy_verb, command);
+    if (repairs_typed || command.verb == verify) check_verifying(verb, command);
     if (job.target.url.empty() && (command.verb != schema || command.apply || command.diff))
         refuse("a TARGET is needed");
-    if (job.copy.memory < least_memory) refuse("--memory must be at least 64MiB");
+    if (job.pass.memory < least_memory) refuse("--memory must be at least 64MiB");
     return true;
 }
 

@@ -16,7 +16,7 @@ enum ExitCode : int {
 };
 
 struct Command {
-    enum class Verb { plan, schema, copy };
+    enum class Verb { plan, schema, copy, verify, selftest };
 
     Verb verb = Verb::plan;
     JobOptions job;
@@ -24,6 +24,8 @@ struct Command {
     bool apply = false;
     bool diff = false;
     bool roles = false;
+    bool verify = false;  ///< After a copy
+    std::optional<std::string> key;
 };
 
 /// Fills `command` from the arguments and any job file they name. Returns false if it has already answered, as with

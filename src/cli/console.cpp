@@ -8,7 +8,7 @@
 #include <iostream>
 
 #include "base/strings.h"
-#include "cli/json.h"
+#include "text/json.h"
 #include "text/quantities.h"
 
 namespace cqlferry::cli {

@@ -51,11 +51,14 @@ std::stop_token stop_on_signal() {
 
 ExitCode run_verb(Invocation& invocation) {
     const Command& command = invocation.command;
-    if (!command.job.target.url.empty()) invocation.result["job"] = job_name(command.job);
+    if (!command.job.source.url.empty() && !command.job.target.url.empty())
+        invocation.result["job"] = job_name(command.job);
     switch (command.verb) {
         case Command::Verb::plan: return run_plan(invocation);
         case Command::Verb::schema: return run_schema(invocation);
         case Command::Verb::copy: return run_copy(invocation);
+        case Command::Verb::verify: return run_verify(invocation);
+        case Command::Verb::selftest: return run_selftest(invocation);
     }
     std::unreachable();
 }

@@ -65,7 +65,7 @@ ExitCode run_plan(Invocation& invocation) {
     Totals totals;
     const Duration allowance = std::min<Duration>(1s, Duration(10s) / std::max<size_t>(transfers.size(), 1));
     for (Transfer& transfer : transfers) plan_table(invocation, transfer, allowance, plan.copies, totals);
-    const double rate = invocation.command.job.copy.rate;
+    const double rate = invocation.command.job.pass.rate;
     const double seconds = std::min(std::max(totals.seconds, rate > 0 ? totals.rows / rate : 0), 1e9);
     invocation.result["estimated_seconds"] = seconds;
     invocation.result["estimated_disk_bytes"] = static_cast<uint64_t>(totals.disk_bytes);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/json.h"
+#include "text/json.h"
 #include "text/quantities.h"
 
 namespace cqlferry::cli {
@@ -34,7 +34,7 @@ std::string bar(double done, size_t width) {
     return text;
 }
 
-/// A line for each table; if they do not fit, the ones being copied come first.
+/// A line for each table; if they do not fit, the ones under way come first.
 std::vector<std::string> table_lines(std::vector<TableStatus> tables, Console::Size screen) {
     const size_t room = std::max<size_t>(screen.rows, 6) - 5;
     const size_t hidden = tables.size() - std::min(room, tables.size());
@@ -57,9 +57,9 @@ std::vector<std::string> table_lines(std::vector<TableStatus> tables, Console::S
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(Console& console, const Copy& copy, double rate_limit)
+ProgressDisplay::ProgressDisplay(Console& console, const Stage& stage, double rate_limit)
     : console_(console),
-      copy_(copy),
+      stage_(stage),
       rate_limit_(rate_limit),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -73,7 +73,7 @@ void ProgressDisplay::run(const std::stop_token& stop) try {
     for (Moment next_line = Clock::now() + line_period;; pause_for(redraw_period, stop)) {
         const bool due = Clock::now() >= next_line;
         if (due) next_line = Clock::now() + line_period;
-        show(copy_.status(), due);
+        show(stage_.progress(), due);
     }
 } catch (const Cancelled&) {
     return;

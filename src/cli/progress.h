@@ -4,14 +4,14 @@
 #include <thread>
 
 #include "cli/console.h"
-#include "engine/copy.h"
+#include "job/stage.h"
 
 namespace cqlferry::cli {
 
-/// Shows how a copy is going, for as long as it lives: bars on a terminal, otherwise a line now and then.
+/// Shows how a stage is going, for as long as it lives: bars on a terminal, otherwise a line now and then.
 class ProgressDisplay {
 public:
-    ProgressDisplay(Console& console, const Copy& copy, double rate_limit);
+    ProgressDisplay(Console& console, const Stage& stage, double rate_limit);
     ~ProgressDisplay();
 
 private:
@@ -24,7 +24,7 @@ private:
     void show(const std::vector<TableStatus>& tables, bool line_is_due);
 
     Console& console_;
-    const Copy& copy_;
+    const Stage& stage_;
     const double rate_limit_;
     std::deque<Point> recent_;
     bool was_waiting_ = false;

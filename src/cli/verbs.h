@@ -4,8 +4,8 @@
 
 #include "cli/command_line.h"
 #include "cli/console.h"
-#include "cli/json.h"
 #include "job/job.h"
+#include "text/json.h"
 
 namespace cqlferry::cli {
 
@@ -22,6 +22,13 @@ struct Invocation {
 ExitCode run_plan(Invocation& invocation);
 ExitCode run_schema(Invocation& invocation);
 ExitCode run_copy(Invocation& invocation);
+ExitCode run_verify(Invocation& invocation);
+ExitCode run_selftest(Invocation& invocation);
+
+/// The whole of a verify that began at `start`.
+ExitCode verify(Invocation& invocation, Job& job, Moment start);
+ExitCode show_key(Invocation& invocation, Job& job, const std::string& key);
+void report_findings(Invocation& invocation, const std::vector<TableStatus>& tables);
 
 /// A line for each translation, with what it applies to.
 std::vector<std::string> describe_changes(const SchemaPlan& plan);

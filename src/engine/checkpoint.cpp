@@ -8,7 +8,19 @@
 namespace cqlferry {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, place, share)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, written, rejected, skipped)
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds them beside the type.
+void to_json(nlohmann::json& json, const Counts& counts) {
+    json = {{"written", counts.written}, {"rejected", counts.rejected}, {"skipped", counts.skipped}};
+    for (const auto& [name, field] : Findings::fields()) {
+        if (counts.found.*field > 0) json[name] = counts.found.*field;
+    }
+}
+
+void from_json(const nlohmann::json& json, Counts& counts) {
+    counts = {json.at("written"), json.at("rejected"), json.at("skipped")};
+    for (const auto& [name, field] : Findings::fields()) counts.found.*field = json.value(name, uint64_t{0});
+}
+// NOLINTEND(misc-use-internal-linkage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableProgress, name, source_identity, target_mark, remaining, counts, rejects_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, definition, finished, acknowledged, synced, witnesses)
 
@@ -31,15 +43,17 @@ JobFolder::JobFolder(const std::filesystem::path& state, const std::string& job)
     if (!lock_.try_lock()) refuse("job {} is already running: another process has locked {}", job, path_.string());
 }
 
-std::optional<Checkpoint> JobFolder::load() const {
-    const std::filesystem::path file = path_ / file_name;
+Books JobFolder::copy_books() const { return {path_ / file_name, "rejects"}; }
+
+std::optional<Checkpoint> Books::load() const {
+    const std::filesystem::path& file = checkpoint;
     if (!std::filesystem::exists(file)) return std::nullopt;
     try {
         const auto json = nlohmann::json::parse(read_file(file));
         if (json.at("version") > format_version) refuse("{} was written by a later release of cqlferry", file.string());
         return json.get<Checkpoint>();
     } catch (const nlohmann::json::exception& error) {
-        refuse("{} is damaged ({}); --restart copies everything again", file.string(), error.what());
+        refuse("{} is damaged ({}); --restart starts over", file.string(), error.what());
     }
 }
 
@@ -55,10 +69,10 @@ std::vector<std::string> JobFolder::unfinished_like(const std::string& definitio
     return names;
 }
 
-void JobFolder::save(const Checkpoint& checkpoint) const {
-    nlohmann::json json = checkpoint;
+void Books::save(const Checkpoint& latest) const {
+    nlohmann::json json = latest;
     json["version"] = format_version;
-    replace_file(path_ / file_name, json.dump());
+    replace_file(checkpoint, json.dump());
 }
 
 }  // namespace cqlferry

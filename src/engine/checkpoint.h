@@ -6,25 +6,12 @@
 #include <vector>
 
 #include "base/file.h"
+#include "engine/counts.h"
 #include "engine/source.h"
 
 // The format is described in docs/state.md.
 
 namespace cqlferry {
-
-struct Counts {
-    uint64_t written = 0;
-    uint64_t rejected = 0;
-    uint64_t skipped = 0;
-
-    uint64_t read() const { return written + rejected + skipped; }
-    Counts& operator+=(const Counts& more) {
-        written += more.written;
-        rejected += more.rejected;
-        skipped += more.skipped;
-        return *this;
-    }
-};
 
 struct TableProgress {
     std::string name;
@@ -32,7 +19,7 @@ struct TableProgress {
     std::string target_mark;
     std::vector<Unit> remaining;
     Counts counts;              ///< Of everything else
-    uint64_t rejects_size = 0;  ///< How much of the reject file is about everything else
+    uint64_t rejects_size = 0;  ///< How much of the table's list is about everything else
 };
 
 using Progress = std::vector<TableProgress>;
@@ -45,17 +32,31 @@ struct Checkpoint {
     std::vector<std::string> witnesses;  ///< See `Durability`.
 };
 
+/// The files of one pass: its checkpoint, and for each table a list of the rows that need attention.
+struct Books {
+    std::filesystem::path checkpoint;
+    std::string list_name;
+
+    std::optional<Checkpoint> load() const;
+    void save(const Checkpoint& latest) const;
+    std::filesystem::path list_file(const std::string& table) const {
+        return checkpoint.parent_path() / (table + "." + list_name + ".jsonl");
+    }
+};
+
 /// A job's folder, which one process has at a time.
 class JobFolder {
 public:
     /// Refuses if another process has it.
     JobFolder(const std::filesystem::path& state, const std::string& job);
 
-    std::optional<Checkpoint> load() const;
-    void save(const Checkpoint& checkpoint) const;
-    /// The other jobs in the same state that have this definition and have not finished.
+    Books copy_books() const;
+    /// A quick look leaves the checkpoint and the reports of a whole verify alone.
+    Books verify_books(bool is_quick) const {
+        return is_quick ? Books{path_ / "look.json", "sampled"} : Books{path_ / "verify.json", "differences"};
+    }
+    /// The other jobs in the same state that have this definition and whose copy has not finished.
     std::vector<std::string> unfinished_like(const std::string& definition) const;
-    std::filesystem::path rejects_file(const std::string& table) const { return path_ / (table + ".rejects.jsonl"); }
 
 private:
     std::filesystem::path path_;

@@ -25,11 +25,20 @@ struct RejectLimit {
 /// snapshot can be resumed from with counts that add up. Any thread may call it.
 class Ledger {
 public:
+    /// What a procedure remembers of a unit that it puts off. A checkpoint has only the unit.
+    struct Notes {
+        virtual ~Notes() = default;
+
+        Moment due;
+        size_t bytes = 0;  ///< That they take
+    };
+
     struct Task {
         size_t table;
         Unit unit;
         bool taken = false;
         std::optional<Parked> parked;
+        std::shared_ptr<Notes> notes;
     };
     using Ticket = std::list<Task>::iterator;
 
@@ -37,25 +46,30 @@ public:
     struct Step {
         std::vector<Unit> rest;  ///< The first stays with the ticket. If there is none, the ticket ends.
         Counts counts;
-        std::string rejects;
+        std::string lines;  ///< For the table's list
+        std::vector<std::pair<Unit, Parked>> parked;
+        std::optional<std::pair<Unit, std::shared_ptr<Notes>>> put_off;
     };
 
-    Ledger(const JobFolder& folder, RejectLimit limit) : folder_(folder), limit_(limit) {}
+    /// `share` is how much of each table the pass is about.
+    Ledger(Books books, RejectLimit limit, double share) : books_(std::move(books)), limit_(limit), share_(share) {}
 
-    /// Goes back to a snapshot, reject files included. No ticket may be out.
+    /// Goes back to a snapshot, the lists included. No ticket may be out.
     void restore(Progress progress);
     Progress snapshot() const;
     std::vector<TableStatus> status() const;
 
     /// Waits for a unit. Returns nothing once there will be no more, or on a stop.
     std::optional<Ticket> take(const std::stop_token& stop);
+    /// A unit that was put off and is due. Waits for one only while all their notes take more than `room`.
+    std::optional<Ticket> take_due(size_t room, const std::stop_token& stop);
     /// Throws if the step's rejects pass the limit. They are in the file then, but the step is not recorded.
     void advance(Ticket ticket, Step step);
-    void park(Ticket ticket, Parked parked);
     /// Throws if the rejects of the whole job pass the limit.
     void judge_rejects() const;
 
     size_t open_tasks() const;
+    size_t put_off_bytes() const;
     /// Counts one more stuck unit, and returns how many there have been since the table last gave a batch.
     size_t note_stuck(size_t table);
     void note_unstuck(size_t table);
@@ -63,14 +77,22 @@ public:
 private:
     [[noreturn]] void too_many_rejects(const TableProgress& table) const;
 
-    const JobFolder& folder_;
+    bool is_due() const { return !later_.empty() && later_.front().notes->due <= Clock::now(); }
+    Ticket take_first_due();
+    void await_change(std::unique_lock<std::mutex>& lock, const std::stop_token& stop);
+
+    const Books books_;
     const RejectLimit limit_;
+    const double share_;
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
     Progress tables_;  // Without their units
     std::vector<size_t> stuck_;
     std::list<Task> tasks_;
-    size_t parked_ = 0;
+    std::list<Task> later_;  // What is put off, the earliest first
+    size_t later_bytes_ = 0;
+    std::list<Task> parked_;
+    uint64_t changes_ = 0;
     Counts total_;
     bool limit_passed_ = false;
 };

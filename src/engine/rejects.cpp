@@ -1,14 +1,10 @@
 #include "engine/rejects.h"
 
-#include <nlohmann/json.hpp>
-
-#include "base/file.h"
+#include "text/json.h"
 #include "text/literal.h"
 
 namespace cqlferry {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 
@@ -27,42 +23,20 @@ Json to_json(const Column& column, Cell value, const Times& times) {
 
 }  // namespace
 
-std::string format_rejects(const Table& table, const Batch& batch, std::span<const Rejection> rejections) {
-    std::string lines;
-    for (const auto& [index, reason] : rejections) {
-        const Row& row = batch.row(index);
-        Json cells = Json::array();
-        for (size_t column = 0; column < batch.width(); ++column) {
-            const Cell cell = batch.cells(index)[column];
-            if (!cell.is_absent()) cells.push_back(to_json(table.columns[column], cell, row.times));
-        }
-        for (const Part& part : batch.parts(index)) {
-            cells.push_back(to_json(table.columns[part.column], part.value, part.times));
-        }
-        const Json line{{"version", format_version},
-                        {"table", table.full_name()},
-                        {"key", describe_key(table, batch.cells(index))},
-                        {"reason", reason},
-                        {"marker", row.kind == Row::Kind::regular ? to_json(row.times) : Json()},
-                        {"cells", cells}};
-        lines += line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string format_reject(const Table& table, RowView row, const std::string& reason) {
+    Json cells = Json::array();
+    for (size_t column = 0; column < row.cells().size(); ++column) {
+        const Cell cell = row.cells()[column];
+        if (!cell.is_absent()) cells.push_back(to_json(table.columns[column], cell, row.times()));
     }
-    return lines;
-}
-
-uint64_t append_rejects(const std::filesystem::path& file, Bytes lines) {
-    File out(file);
-    out.append(lines);
-    out.sync();
-    return std::filesystem::file_size(file);
-}
-
-void rewind_rejects(const std::filesystem::path& file, uint64_t size) {
-    if (size == 0) {
-        std::filesystem::remove(file);
-    } else if (std::filesystem::exists(file) && std::filesystem::file_size(file) > size) {
-        std::filesystem::resize_file(file, size);
-    }
+    for (const Part& part : row.parts()) cells.push_back(to_json(table.columns[part.column], part.value, part.times));
+    return to_line({{"version", format_version},
+                    {"table", table.full_name()},
+                    {"key", describe_key(table, row.cells())},
+                    {"reason", reason},
+                    {"marker", row.kind() == Row::Kind::regular ? to_json(row.times()) : Json()},
+                    {"cells", cells}}) +
+           "\n";
 }
 
 }  // namespace cqlferry

@@ -23,6 +23,8 @@ struct WriteResult {
     bool stale = false;
     uint64_t expired = 0;  ///< Of the rows that count
     std::vector<Rejection> rejections;
+    /// Only for counters: some rows may or may not have been added, and may be until then.
+    std::optional<Moment> in_doubt_until;
 };
 
 /// One table of a sink. Any thread may call it, and several at once.
@@ -30,10 +32,13 @@ class TableSink {
 public:
     virtual ~TableSink() = default;
 
-    /// Blocks until the target has acknowledged or refused each row. Writing a batch twice does no harm.
+    /// Blocks until the target has acknowledged or refused each row. Writing a batch twice does no harm, except to
+    /// counters, whose rows are sent once.
     virtual WriteResult write(const Batch& batch, const Patience& patience) = 0;
     /// Says that writes were cut off, here or in an earlier process, and may still land.
     virtual void expect_stragglers() {}
+    /// Until when those may land.
+    virtual Moment stragglers_until() const { return {}; }
 
     /// Notes the table as it is now.
     virtual std::string mark(const Patience& patience) = 0;
@@ -63,10 +68,18 @@ struct Durability {
     std::vector<std::string> witnesses;
 };
 
-class Sink {
+/// Where a pass writes.
+class Store {
 public:
-    virtual ~Sink() = default;
+    virtual ~Store() = default;
 
+    virtual Durability durability() = 0;
+    /// Makes `durability` know of every loss up to now.
+    virtual void confirm(const Patience& patience) = 0;
+};
+
+class Sink : public Store {
+public:
     /// What exists of the keyspace.
     virtual const Schema& schema() const = 0;
     /// Changes nothing.
@@ -74,10 +87,6 @@ public:
     virtual void apply(const std::vector<std::string>& statements, const Patience& patience) = 0;
     /// The table exists. Batches will have the columns of `table`.
     virtual std::unique_ptr<TableSink> open(const Table& table, const Patience& patience) = 0;
-
-    virtual Durability durability() = 0;
-    /// Makes `durability` know of every loss up to now.
-    virtual void confirm(const Patience& patience) = 0;
 
     /// How many writers it can serve well at once.
     virtual size_t parallelism() const = 0;

@@ -11,6 +11,8 @@
 
 namespace cqlferry {
 
+class Regions;
+
 /// A part of a table that is still to be read.
 struct Unit {
     /// Says which part, in the source's own terms. It is stored in checkpoints, so it must mean the same to a later
@@ -40,6 +42,9 @@ struct ReadResult {
     std::string obstacle;  ///< If stuck
 };
 
+/// If this many parts of a table are stuck in a row, narrowing has stopped finding parts that can be read.
+constexpr size_t most_stuck_in_a_row = 100;
+
 /// Reads one unit, on one thread.
 class Reader {
 public:
@@ -47,7 +52,7 @@ public:
 
     /// Fills a batch, which holds no lease when called. It may stay empty. Blocks, waiting out what will pass.
     virtual ReadResult next(Batch& batch) = 0;
-    /// Says that `next` will be called again, so that the reader can fetch meanwhile.
+    /// Says that `next` will be called, so that the reader can fetch meanwhile.
     virtual void read_ahead() {}
 };
 
@@ -64,6 +69,8 @@ public:
     virtual std::vector<Unit> divide(const Unit& unit, size_t /*count*/) { return {unit}; }
     /// Smaller units that together are a unit that is stuck, or none if it has no parts.
     virtual std::vector<Unit> narrow(const Unit& /*unit*/) { return {}; }
+    /// If its rows come in token order: then any of these regions is a unit, so it can also be read by key.
+    virtual const Regions* regions() const { return nullptr; }
     /// For people.
     virtual std::string describe(const Unit& unit) const = 0;
 
@@ -78,6 +85,12 @@ struct Selection {
     std::string table;
     std::vector<std::string> dropped;  ///< Batches have every other column, in the table's order.
     std::string where;                 ///< In the source's own language
+
+    /// Guessed times are marked as such, and an expiry for which there is no rule is `untold` rather than refused.
+    bool for_comparing = false;
+    bool keys_only = false;  ///< Batches have no other columns, and no times.
+    bool from_all_replicas = false;
+    std::vector<std::string> columns;  ///< If given, batches have just these, in this order.
 };
 
 class Source {

@@ -7,7 +7,7 @@
 
 namespace cqlferry {
 
-/// A unit that could not be read.
+/// A unit that has to wait for a later run.
 struct Parked {
     std::string place;  ///< For people
     std::string obstacle;
@@ -20,7 +20,7 @@ struct TableStatus {
     bool finished = false;
     bool active = false;
     std::vector<Parked> parked;
-    std::string rejects_file;  ///< Empty if there is none
+    std::string list_file;  ///< Of rejects or differences. Empty if there is none
 };
 
 inline Counts total_of(const std::vector<TableStatus>& tables) {

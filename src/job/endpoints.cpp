@@ -34,7 +34,7 @@ cql::ClusterConfig cluster_of(const SideOptions& side) {
     cluster.user = url.user;
     if (url.user.empty() && !side.password_file.empty())
         refuse("--{}-password-file needs a user, as in cql://USER@HOST", cluster.side);
-    if (!url.user.empty()) cluster.password = password_of(side, url.user);
+    if (!url.user.empty() && cluster.password.empty()) cluster.password = password_of(side, url.user);
     cql::TlsConfig& tls = cluster.tls;
     if (tls.cert_file.empty() && !tls.key_file.empty()) refuse("--{0}-key needs --{0}-cert", cluster.side);
     tls.enabled |= !tls.ca_file.empty() || !tls.cert_file.empty();

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "job/options.h"
+#include "job/read_back.h"
+#include "reconcile/inspect.h"
 
 namespace cqlferry {
 
@@ -29,11 +30,21 @@ public:
     void apply(const std::vector<std::string>& statements) { sink_->apply(statements, patience_); }
 
     /// A transfer, as yet with no sink, for each table that can be read exactly. The others add to the plan's problems.
-    std::vector<Transfer> open_sources();
+    std::vector<Transfer> open_sources(Selection how = {});
     /// Checks everything, creates the tables and loads the checkpoint. The result lives as long as this.
-    Copy& prepare_copy();
+    Stage& prepare_copy();
+    /// Likewise, but the tables must exist. It may follow a copy.
+    Stage& prepare_verify();
+
+    /// One partition of the job's only table, as both sides have it.
+    Inspection inspect(const std::string& key);
 
 private:
+    void require_tables();
+    const JobFolder& folder();
+    PassSettings pass_settings() const;
+    Purpose with_skew(Purpose purpose) const;
+
     const JobOptions options_;
     const Patience& patience_;
     cql::ClusterConfig source_cluster_;
@@ -42,9 +53,10 @@ private:
     std::unique_ptr<Sink> sink_;
     Mapping mapping_;
     SchemaPlan plan_;
-    std::vector<Transfer> transfers_;
+    std::unique_ptr<ReadBack> read_back_;
     std::optional<JobFolder> folder_;
-    std::optional<Copy> copy_;
+    std::optional<Stage> copy_;
+    std::optional<Stage> verify_;
 };
 
 }  // namespace cqlferry

@@ -6,8 +6,9 @@
 
 #include "connectors/cql/sink.h"
 #include "connectors/cql/source.h"
-#include "engine/copy.h"
+#include "engine/pass.h"
 #include "mapping/mapping.h"
+#include "reconcile/pairing.h"
 
 namespace cqlferry {
 
@@ -28,7 +29,8 @@ struct JobOptions {
 
     std::string name;  ///< Empty for one that follows from the definition
     std::filesystem::path state = ".cqlferry";
-    CopySettings copy{.workers = 0};  ///< No workers, for as many as suit the clusters
+    Purpose verify;
+    PassSettings pass{.workers = 0};  ///< No workers, for as many as suit the clusters
     Duration wait = 10min;            ///< For a cluster that is not serving
 };
 

@@ -55,7 +55,7 @@ protected:
         Counts counts;
         {
             Job job(options, patience);
-            Copy& copy = job.prepare_copy();
+            Stage& copy = job.prepare_copy();
             copy.run();
             counts = total_of(copy.status());
         }
@@ -131,7 +131,7 @@ TEST_F(Scylla, WritesFollowTheTabletsTable) {
 
 TEST_F(Scylla, ReadsLearnTabletsFromRepliesAndGoOnAfterEmptyPages) {
     script.tablets = true;
-    options.copy.workers = 1;
+    options.pass.workers = 1;
     std::vector<uint32_t> shards;
     copy(
         [&](const Call& call) -> Answer {

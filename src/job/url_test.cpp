@@ -48,7 +48,7 @@ TEST(JobName, FollowsFromWhatIsCopiedAndNothingElse) {
     EXPECT_EQ(job_definition(options), R"({"source":"shop","target":"shop","mapping":{"renames":{"x":"y"}}})");
     const std::string name = job_name(options);
     options.source.url = "cql://a,b:9042/shop";
-    options.copy.rate = 5;
+    options.pass.rate = 5;
     EXPECT_EQ(job_name(options), name);
     EXPECT_EQ(name, "shop-b45652ed4791");
     options.target.url = "cql://other";

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "model/batch.h"
-#include "model/schema.h"
+#include "model/key.h"
 
 namespace cqlferry {
 
@@ -15,8 +15,18 @@ public:
 
     void operator()(Batch& batch) const;
 
+    bool changes_any_of(size_t first_columns) const { return columns_.lower_bound(first_columns) != columns_.begin(); }
+    /// The source's key for one of the target. Nothing if the source's types cannot hold it.
+    std::optional<Key> undo(const Key& key) const;
+
 private:
-    std::map<size_t, Kind> columns_;
+    struct Change {
+        Kind from;
+        Kind to;
+    };
+
+    std::map<size_t, Change> columns_;
+    std::map<size_t, Type> choosy_keys_;  // The source's types that take fewer values than the target's may
 };
 
 }  // namespace cqlferry

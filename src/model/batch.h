@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <span>
@@ -14,12 +15,21 @@ namespace cqlferry {
 /// Microseconds since 1970 by convention, though an application may count any way it likes.
 enum class WriteTime : int64_t {};
 
+inline WriteTime write_time_at(Instant instant) { return WriteTime{instant.time_since_epoch().count()}; }
+inline Instant instant_of(WriteTime time) { return Instant(Instant::duration(std::to_underlying(time))); }
+
 using Expiry = std::chrono::sys_seconds;
 constexpr Expiry never = Expiry::max();
+/// At some time that the source will not tell. It can be compared, but not written.
+constexpr Expiry untold = never - 1s;
 
 struct Times {
     WriteTime written{};
     Expiry expires = never;
+    // The source could not tell, so the value follows a rule, and another on the target proves nothing.
+    bool written_is_guess = false;
+    bool expiry_is_guess = false;
+    bool surely_expires = false;  ///< Only the moment is a guess.
 
     friend auto operator<=>(const Times&, const Times&) = default;
 };
@@ -37,9 +47,11 @@ constexpr size_t largest_part = size_t{256} << 10;
 
 struct Row {
     enum class Kind : uint8_t {
-        regular,      ///< A row marker and cells.
-        statics,      ///< A partition's static cells. Its rows follow, so this does not count as a row.
-        only_statics  ///< The static cells of a partition that has no rows.
+        regular,       ///< A row marker and cells.
+        statics,       ///< A partition's static cells. Its rows follow, so this does not count as a row.
+        only_statics,  ///< The static cells of a partition that has no rows.
+        deleted,       ///< The deletion of a row.
+        removals  ///< Each part deletes its single cell, or those elements or fields. A map's part is a set of keys.
     };
 
     Kind kind = Kind::regular;
@@ -48,7 +60,21 @@ struct Row {
     uint32_t part_count = 0;
 };
 
-/// A run of mutations for one table.
+class Batch;
+
+/// A row of a batch, or none.
+struct RowView {
+    const Batch* batch = nullptr;
+    size_t index = 0;
+
+    explicit operator bool() const { return batch != nullptr; }
+    Row::Kind kind() const;
+    const Times& times() const;
+    std::span<const Cell> cells() const;
+    std::span<const Part> parts() const;
+};
+
+/// A run of mutations for one table. Counters have no times, and what is written to one is added to it.
 ///
 /// Each row has one cell per column: the key, then the single-cell regular values that share the row's times. In the
 /// usual row that is everything. Any other value is a `Part`, and its column's cell is absent. A row's parts are
@@ -89,6 +115,15 @@ public:
         return cells(rows_.size() - 1);
     }
 
+    /// Adds a row of another batch, whose bytes must outlive this.
+    void add(RowView row) {
+        std::ranges::copy(row.cells(), add_row(row.kind(), row.times()).begin());
+        for (const Part& part : row.parts()) add_part(part);
+    }
+
+    /// Adds a row of another batch, with its bytes.
+    void add_copy(RowView row);
+
     /// Adds a part to the last row.
     void add_part(const Part& part) {
         parts_.push_back(part);
@@ -101,6 +136,8 @@ public:
 
     /// When the source was asked for these rows.
     Moment read_at;
+    /// The same, by the source's own clock.
+    Instant source_time;
     /// How much the source sent for them.
     size_t source_bytes = 0;
     /// The batch's share of the memory budget, which also covers what a sink makes of it.
@@ -113,7 +150,13 @@ private:
     std::vector<Cell> cells_;
     std::vector<Part> parts_;
     std::deque<std::string> owned_;
+    std::span<char> spare_;  // Of one of those
     std::vector<std::shared_ptr<const void>> shared_;
 };
+
+inline Row::Kind RowView::kind() const { return batch->row(index).kind; }
+inline const Times& RowView::times() const { return batch->row(index).times; }
+inline std::span<const Cell> RowView::cells() const { return batch->cells(index); }
+inline std::span<const Part> RowView::parts() const { return batch->parts(index); }
 
 }  // namespace cqlferry

@@ -13,6 +13,14 @@ const Column* Table::find(std::string_view column) const {
     return found == columns.end() ? nullptr : &*found;
 }
 
+bool Table::has_index_on(const std::string& column) const {
+    return std::ranges::any_of(indexes, [&](const Index& index) {
+        std::string words = " " + index.target + " ";
+        std::ranges::replace_if(words, [](char c) { return c == '(' || c == ')' || c == ','; }, ' ');
+        return words.contains(" " + column + " ") || index.target.contains(quoted(column, '"'));
+    });
+}
+
 int64_t Table::number_option(const std::string& option, int64_t otherwise) const {
     const auto found = options.find(option);
     const auto* literal = found == options.end() ? nullptr : std::get_if<std::string>(&found->second);

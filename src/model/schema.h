@@ -51,7 +51,9 @@ struct Table {
     size_t count(Role role) const;
     size_t partition_key_size() const { return count(Role::partition_key); }
     size_t key_size() const { return partition_key_size() + count(Role::clustering); }
+    bool has_counters() const { return columns.back().type.kind == Kind::counter; }
     const Column* find(std::string_view column) const;
+    bool has_index_on(const std::string& column) const;
     /// The value of an option that is a whole number.
     int64_t number_option(const std::string& option, int64_t otherwise) const;
 };

@@ -25,6 +25,8 @@ struct TokenRange {
     Token last;
 
     static TokenRange only(Token token) { return {{token.value - 1}, token}; }
+    Token first() const { return {after.value + 1}; }
+    bool contains(Token token) const { return token > after && token <= last; }
     unsigned __int128 width() const { return static_cast<unsigned __int128>(last.value) - after.value; }
 };
 

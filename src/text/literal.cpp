@@ -132,11 +132,12 @@ std::string to_literal(const Type& type, Cell value) {
 }
 
 std::string describe_key(const Table& table, std::span<const Cell> cells) {
-    std::vector<std::string> parts;
+    std::string text;
     for (size_t i = 0; i < cells.size() && table.columns[i].in_key() && cells[i].has_value(); ++i) {
-        parts.push_back(table.columns[i].name + " = " + to_literal(table.columns[i].type, cells[i]));
+        const Column& column = table.columns[i];
+        text.append(i > 0 ? " AND " : "").append(column.name).append(" = ") += to_literal(column.type, cells[i]);
     }
-    return join(parts, " AND ");
+    return text;
 }
 
 }  // namespace cqlferry

@@ -108,6 +108,10 @@ class Database:
             assert time.monotonic() < deadline
             time.sleep(0.3)
 
+    def values(self, keyspace, table="t"):
+        """{key: {column: bytes}}"""
+        return {key: {name: cell[0] for name, cell in row.items()} for key, row in self.cells(keyspace, table).items()}
+
     def cells(self, keyspace, table):
         """{key: {column: (bytes, write times, moments of expiry)}}; the times are None where they cannot be read."""
         where = f"WHERE keyspace_name = '{keyspace}' AND table_name = '{table}'"
@@ -138,7 +142,7 @@ class Database:
         return rows
 
 
-def assert_same(source, target, keyspace, table):
+def assert_same(source, target, keyspace, table, write_times=True):
     """Both have the same bytes, the same write times, and the same expiry to within 2 s. Returns the row count."""
     ours, theirs = source.cells(keyspace, table), target.cells(keyspace, table)
     assert len(ours) == len(theirs)
@@ -149,7 +153,7 @@ def assert_same(source, target, keyspace, table):
             assert other_value == value, (key, column)
             if written is None or other_written is None:
                 continue
-            assert other_written == written, (key, column)
+            assert other_written == written or not write_times, (key, column)
             for a, b in zip(expiries, other_expiries, strict=True):
                 assert a == b or (a and b and abs(a - b) <= 2), (key, column)
     return len(ours)

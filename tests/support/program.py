@@ -16,14 +16,30 @@ class Result:
     code: int
     stdout: str
     stderr: str
+    folder: Path
 
     @property
     def json(self):
         return json.loads(self.stdout.splitlines()[-1])
 
-    def counts(self, table=None):
-        """(written, rejected, skipped) of the only table, or of the one named."""
+    def table(self, table=None):
+        """The entry of the only table, or of the one named."""
         (entry,) = [t for t in self.json["tables"] if table in (None, t["name"].split(".")[1])]
+        return entry
+
+    def findings(self, table=None):
+        """Those that are not 0."""
+        entry = self.table(table)
+        names = ("matching", "missing", "extra", "different", "retimed", "repaired")
+        return {name: entry[name] for name in names if entry[name]}
+
+    def report(self, table=None, file="report_file"):
+        with (self.folder / self.table(table)[file]).open() as lines:
+            return [json.loads(line) for line in lines]
+
+    def counts(self, table=None):
+        """(written, rejected, skipped)"""
+        entry = self.table(table)
         assert entry["read"] == entry["written"] + entry["rejected"] + entry["skipped"]
         return entry["written"], entry["rejected"], entry["skipped"]
 
@@ -49,17 +65,20 @@ class Program:
         )
         return self._started[-1]
 
-    @staticmethod
-    def finish(process, expect=0):
+    def finish(self, process, expect=0):
         stdout, stderr = process.communicate(timeout=300)
-        assert process.returncode == expect, f"exit {process.returncode}\n{stdout}\n{stderr}"
-        return Result(process.returncode, stdout, stderr)
+        codes = expect if isinstance(expect, tuple) else (expect,)
+        assert process.returncode in codes, f"exit {process.returncode}\n{stdout}\n{stderr}"
+        return Result(process.returncode, stdout, stderr, self.folder)
 
     def run(self, *arguments, expect=0, env=None):
         return self.finish(self.start(*arguments, env=env), expect)
 
     def copy(self, *arguments, expect=0, env=None):
         return self.run("copy", *arguments, "--json", expect=expect, env=env)
+
+    def verify(self, *arguments, expect=0):
+        return self.run("verify", *arguments, "--json", expect=expect)
 
     @staticmethod
     def peak_memory(process):
@@ -71,10 +90,10 @@ class Program:
             time.sleep(0.005)
         return peak
 
-    def written(self):
+    def written(self, checkpoint="checkpoint.json", count="written"):
         """The rows in the checkpoints of unfinished jobs."""
-        checkpoints = [json.loads(file.read_text()) for file in self.folder.glob(".cqlferry/*/checkpoint.json")]
-        return sum(t["counts"]["written"] for c in checkpoints if not c["finished"] for t in c["acknowledged"])
+        checkpoints = [json.loads(file.read_text()) for file in self.folder.glob(f".cqlferry/*/{checkpoint}")]
+        return sum(t["counts"].get(count, 0) for c in checkpoints if not c["finished"] for t in c["acknowledged"])
 
     def start_copy(self, *arguments, until, rate=2000):
         """Starts a slow copy, and returns once its checkpoint has `until` rows."""
@@ -82,9 +101,9 @@ class Program:
         self.wait_for(process, until)
         return process
 
-    def wait_for(self, process, rows):
+    def wait_for(self, process, rows, **which):
         deadline = time.monotonic() + 120
-        while self.written() < rows:
+        while self.written(**which) < rows:
             assert process.poll() is None, process.communicate()
             assert time.monotonic() < deadline
             time.sleep(0.05)

@@ -40,6 +40,10 @@ class History:
         self._step = 0
         self._brief = False
 
+    @property
+    def reaches_the_future(self):
+        return max(self._epochs) > time.time_ns() // 1000
+
     def play(self, database, count):
         """Runs that many statements. Returns the time from which nothing expires for the next hour."""
         brief_until = 0

@@ -24,6 +24,10 @@ class Request:
         self.opcode = envelope[4]
         self.body = envelope[9:]
 
+    def replace(self, old, new):
+        """The two have the same length."""
+        self._envelope = self._envelope.replace(old, new)
+
     def forward(self):
         with self._lock["server"], contextlib.suppress(OSError):
             self._server.sendall(self._envelope)

@@ -23,9 +23,13 @@ Delivery::Delivery(WriteContext& context, const Batch& batch, const Patience& pa
       batch_(batch),
       patience_(patience),
       encoder_(context.table, context.statements, batch, session_.extensions().is_scylla, patience),
+      builder_(context.table.has_counters() ? BatchType::counter : BatchType::unlogged),
       deadline_(batch.read_at + context.longest_hold) {}
 
 void Delivery::send_all() {
+    for (uint32_t row = 0; !context_.screen.passes_all() && row < batch_.size(); ++row) {
+        if (auto why = context_.screen.objection(batch_, row)) reject(row, std::move(*why));
+    }
     deliver(pack_rows(context_.table, batch_, session_.partitioner(), *context_.router.placement(patience_),
                       session_.extensions().sharding, context_.limits));
 }
@@ -82,6 +86,7 @@ std::vector<Request> Delivery::encode(std::deque<Pack>& waiting, std::vector<Pac
     for (size_t bytes = 0; !waiting.empty() && bytes < room;) {
         Pack pack = std::move(waiting.front());
         waiting.pop_front();
+        if (!rejected_.empty()) std::erase_if(pack.rows, [&](uint32_t row) { return is_rejected(row); });
         for (const uint32_t row : pack.rows) {
             if (batch_.row(row).kind != Row::Kind::statics && encoder_.has_expired(row, now)) expired_.insert(row);
         }
@@ -112,12 +117,18 @@ std::vector<Request> Delivery::encode(std::deque<Pack>& waiting, std::vector<Pac
 bool Delivery::retry(Pack pack, const Reply& reply, std::deque<Pack>& waiting) {
     const std::string& why = reply.error.message;
     if (reply.outcome == Outcome::fatal) refuse("the target cannot write {}: {}", context_.table.full_name(), why);
+    const bool refused = reply.outcome == Outcome::invalid;
+    if (context_.table.has_counters() && !refused && reply.outcome != Outcome::late) {
+        // Also for "unavailable", which a server can find after it has applied the batch's first partitions.
+        patience_.waiting("checking counters whose adds had no known outcome: " + why);
+        result_.in_doubt_until = Clock::now() + context_.straggler_time;
+        return false;
+    }
     if (reply.in_doubt()) {
         doubted_.insert_range(pack.rows);
         last_doubt_ = Clock::now();
         pack.step = 0;  // A list has to start from its removal.
     }
-    const bool refused = reply.outcome == Outcome::invalid;
     const bool failed = reply.outcome == Outcome::failed;
     if (pack.rows.size() > 1 && (refused || failed)) {
         halve(pack, waiting);

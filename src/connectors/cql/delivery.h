@@ -5,6 +5,7 @@
 
 #include "connectors/cql/packer.h"
 #include "connectors/cql/row_encoder.h"
+#include "connectors/cql/screen.h"
 #include "cql/client/router.h"
 #include "engine/sink.h"
 
@@ -18,10 +19,13 @@ struct WriteContext {
     Router router;
     PackLimits limits;
     size_t largest_request;
-    Duration longest_hold;  ///< From the read of a row to its write
+    Duration longest_hold;    ///< From the read of a row to its write
+    Duration straggler_time;  ///< How long after we gave up on a write it can still land
+    Screen screen;
 };
 
-/// Writes the rows of one batch, retrying until each is acknowledged or refused.
+/// Writes the rows of one batch, retrying until each is acknowledged or refused. A counter's add that may have been
+/// applied is never sent again.
 class Delivery {
 public:
     Delivery(WriteContext& context, const Batch& batch, const Patience& patience);

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "connectors/cql/region.h"
+#include "engine/region.h"
 
 namespace cqlferry::cql {
 namespace {
@@ -13,8 +13,6 @@ constexpr Duration wary_time = 1min;
 constexpr int most_readings = 4;
 /// Below this, the application counts time in its own way, and nothing follows from two times being close.
 constexpr Instant earliest_real_time(1'000'000'000s);
-
-Instant as_instant(WriteTime time) { return Instant(Instant::duration(std::to_underlying(time))); }
 
 template <class Lists>
 std::set<uint32_t> rows_of(const Lists& lists) {
@@ -28,13 +26,14 @@ std::set<uint32_t> rows_of(const Lists& lists) {
 WriteResult ListGuard::write(const Batch& batch, const Patience& patience) {
     std::vector<List> lists;
     for (uint32_t row = 0; row < batch.size(); ++row) {
+        if (batch.row(row).kind == Row::Kind::removals) continue;
         each_column(batch.parts(row), [&](std::span<const Part> runs) {
             if (context_.statements.is_list(runs[0].column)) lists.push_back({row, runs});
         });
     }
     const Moment cut_off_at = cut_off_at_;
     const bool wary = !lists.empty() && cut_off_at != Moment() && Clock::now() < cut_off_at + wary_time;
-    if (wary) pause_for(cut_off_at + settings_.straggler_time - Clock::now(), patience.stop);
+    if (wary) pause_for(stragglers_until() - Clock::now(), patience.stop);
 
     Job job{batch, patience, {context_, batch, patience}};
     job.delivery.send_all();
@@ -54,7 +53,7 @@ void ListGuard::mend_stragglers(Job& job, const std::vector<List>& lists, bool a
         if (!std::exchange(all_are_suspect, false))
             std::erase_if(suspects, [&](const List& list) { return !doubted.contains(list.row); });
         if (suspects.empty()) return;
-        if (const Duration left = last_doubt + settings_.straggler_time - Clock::now(); left > 0s) {
+        if (const Duration left = last_doubt + context_.straggler_time - Clock::now(); left > 0s) {
             job.patience.waiting("checking lists whose writes had no known outcome");
             pause_for(left, job.patience.stop);
         }
@@ -71,8 +70,8 @@ bool ListGuard::mend_twins(Job& job, const std::vector<List>& all) {
     std::vector<List> lists;
     Instant latest;
     for (const List& list : all) {
-        const Instant newest = as_instant(newest_of(list.runs));
-        if (newest < std::max(earliest_real_time, as_instant(settings_.twins_from)) || newest > read_at + skew)
+        const Instant newest = instant_of(newest_of(list.runs));
+        if (newest < std::max(earliest_real_time, instant_of(settings_.twins_from)) || newest > read_at + skew)
             continue;
         lists.push_back(list);
         latest = std::max(latest, newest);
@@ -84,12 +83,12 @@ bool ListGuard::mend_twins(Job& job, const std::vector<List>& all) {
     ListTimings& timings = job.delivery.list_timings();
     bool settled = true;
     for (const List& list : read_back(job, std::move(lists), false)) {
-        const Instant newest = as_instant(newest_of(list.runs));
+        const Instant newest = instant_of(newest_of(list.runs));
         if (list.surplus == 0 && (list.missing == 0 || list.runs.size() == 1)) continue;
         if (list.surplus == 0 || newest + 2 * skew <= read_at) {
             suspects.push_back(list);
             const Instant removal = list.surplus == 0 ? newest : newest + skew;
-            timings[list.runs.data()] = {WriteTime{removal.time_since_epoch().count()}, skew.count()};
+            timings[list.runs.data()] = {write_time_at(removal), skew.count()};
         } else if (may_read_again(job, list)) {
             settled = false;
         } else {

@@ -19,8 +19,7 @@ namespace cqlferry::cql {
 class ListGuard {
 public:
     struct Settings {
-        Duration straggler_time;  ///< How long after we gave up on a write it can still land
-        Duration clock_skew;      ///< Also the most by which an application's two writes may differ in time
+        Duration clock_skew;  ///< Also the most by which an application's two writes may differ in time
         /// Elements from before this have no twins, since the table was empty later.
         WriteTime twins_from{INT64_MIN};
     };
@@ -29,6 +28,7 @@ public:
 
     WriteResult write(const Batch& batch, const Patience& patience);
     void expect_stragglers() { cut_off_at_ = Clock::now(); }
+    Moment stragglers_until() const { return cut_off_at_.load() + context_.straggler_time; }
 
 private:
     struct List {

@@ -40,7 +40,10 @@ RegionReader::~RegionReader() {
 }
 
 ReadResult RegionReader::next(Batch& batch) {
-    if (legs_.empty()) plan_legs();
+    if (!has_legs()) {
+        batch.reset(table_.scan.batch_width());
+        return {};
+    }
     Backoff backoff(context_.patience);
     for (int smallest_failures = 0;; ++attempt_) {
         ReadResult result;
@@ -60,40 +63,55 @@ ReadResult RegionReader::next(Batch& batch) {
         if (reply.outcome == Outcome::timed_out || reply.outcome == Outcome::failed) {
             const bool certain = reply.met_too_many_tombstones();
             if (rows == 1 && (certain || ++smallest_failures >= 3) && !(certain && search_for_statics())) {
-                return {.status = ReadResult::Status::stuck, .obstacle = why};
+                return {.status = ReadResult::Status::stuck,
+                        .obstacle = fmt::format("the {} cannot read it: {}", side(), why)};
             }
             sizer_.failed(rows);
             if (certain) continue;
         } else if (reply.outcome == Outcome::disconnected) {
             sizer_.failed(rows);
         } else if (reply.outcome == Outcome::fatal || reply.outcome == Outcome::invalid) {
-            refuse("the source cannot read {}: {}", table_.table.full_name(), why);
+            refuse("the {} cannot read {}: {}", side(), table_.table.full_name(), why);
         }
-        backoff.pause("the source is not serving reads: " + why);
+        backoff.pause(fmt::format("the {} is not serving reads: {}", side(), why));
     }
 }
 
 void RegionReader::read_ahead() {
+    if (ahead_ || !has_legs()) return;
     if (auto lease = context_.memory.try_take(sizer_.reply_limit() * memory_per_page_byte))
         ahead_ = ask(std::move(*lease));
 }
 
+bool RegionReader::has_legs() {
+    if (std::exchange(is_planned_, true)) return !legs_.empty();
+    for (const Leg& leg : plan_legs()) {
+        if (!table_.listed || region_.unfiltered) {
+            legs_.push_back(leg);
+            continue;
+        }
+        for (auto token = std::ranges::upper_bound(*table_.listed, leg.tokens.after);
+             token != table_.listed->end() && *token <= leg.tokens.last; ++token) {
+            legs_.push_back({TokenRange::only(*token), leg.slice, leg.overlaps});
+        }
+    }
+    return !legs_.empty();
+}
+
 /// The rest of a partition is asked for by clustering key where that is sure to be right. Otherwise the partition is
 /// read from its start, and the rows that are done are passed over.
-void RegionReader::plan_legs() {
-    const Leg whole{region_.tokens, region_.slice, !region_.after.empty()};
-    legs_ = {whole};
+std::deque<RegionReader::Leg> RegionReader::plan_legs() {
     const auto slices = table_.regions.slices_after(region_);
-    const TokenRange first = TokenRange::only({region_.tokens.after.value + 1});
+    const TokenRange first = TokenRange::only(region_.tokens.first());
     const auto accepted = [&](const Slice& slice) {
-        return table_.scan.prepare(slice, form(), context_.patience).has_value();
+        return table_.scan.prepare(slice, form(), region_.unfiltered, context_.patience).has_value();
     };
-    if (!slices || !std::ranges::all_of(*slices, accepted) || !is_alone_at_its_token({first, region_.slice})) return;
+    if (!slices || !std::ranges::all_of(*slices, accepted) || !is_alone_at_its_token({first, region_.slice}))
+        return {{region_.tokens, region_.slice, !region_.after.empty()}};
     std::deque<Leg> legs;
     for (const Slice& slice : *slices) legs.push_back({first, slice});
     if (first.last < region_.tokens.last) legs.push_back({{first.last, region_.tokens.last}});
-    // There are none for a slice of just the row that is done.
-    if (!legs.empty()) legs_ = std::move(legs);
+    return legs;
 }
 
 /// Statics come only with a row, or with a whole partition. So where tombstones bar the way to the first row, slices
@@ -109,9 +127,9 @@ bool RegionReader::search_for_statics() {
 
 /// Two partitions can share a token, and a slice would then cut into both.
 bool RegionReader::is_alone_at_its_token(const Leg& leg) {
-    if (!table_.scan.prepare(leg.slice, Scan::Form::first_keys, context_.patience)) return false;
-    const Parameters parameters{.consistency = table_.session.config().consistency, .page_size = 8};
-    const Reply reply = table_.session.call(request(leg, Scan::Form::first_keys, parameters, 0), context_.patience);
+    if (!table_.scan.prepare(leg.slice, Scan::Form::first_keys, region_.unfiltered, context_.patience)) return false;
+    const Parameters parameters{.consistency = table_.consistency, .page_size = 8};
+    const Reply reply = insist([&] { return request(leg, Scan::Form::first_keys, region_.unfiltered, parameters, 0); });
     if (!reply.ok()) return false;
     const Rows rows = cql::decode_rows(reply.body);
     const std::vector<Cell> ours = region_.after.cells();
@@ -120,29 +138,43 @@ bool RegionReader::is_alone_at_its_token(const Leg& leg) {
     return alone;
 }
 
-Request RegionReader::request(const Leg& leg, Scan::Form form, Parameters parameters, unsigned attempt) {
-    const auto prepared = table_.scan.prepare(leg.slice, form, context_.patience);
-    if (!prepared) refuse("the source cannot read {}: {}", table_.table.full_name(), prepared.error());
+Request RegionReader::request(const Leg& leg, Scan::Form form, bool unfiltered, Parameters parameters,
+                              unsigned attempt) {
+    const auto prepared = table_.scan.prepare(leg.slice, form, unfiltered, context_.patience);
+    if (!prepared) refuse("the {} cannot read {}: {}", side(), table_.table.full_name(), prepared.error());
     const std::vector<std::string> values = table_.scan.bind(leg.tokens, leg.slice);
     for (const std::string& value : values) parameters.values.push_back(Cell::of(value));
     parameters.skip_metadata = true;
-    const Token token{std::max(leg.tokens.after, region_.tokens.after).value + 1};
+    const Token token = std::max(leg.tokens.first(), region_.tokens.first());
     return {.opcode = Opcode::execute,
             .body = encode_execute(table_.session.version(), (*prepared)->statement, parameters),
             .route = {table_.router.placement(context_.patience)->replicas(token), token, attempt},
             .reply_limit = std::max(sizer_.reply_limit(), size_t{64} << 10)};
 }
 
+/// For the requests around a page. A page can take many, so one that fails by chance must not count against it.
+Reply RegionReader::insist(const std::function<Request()>& make) {
+    Backoff backoff(context_.patience);
+    for (int failures = 0;;) {
+        Reply reply = table_.session.call(make(), context_.patience);
+        using enum Outcome;
+        const bool will_pass = reply.outcome == unavailable || reply.outcome == overloaded;
+        const bool may_pass = reply.outcome == timed_out || reply.outcome == disconnected;
+        if (!will_pass && (!may_pass || ++failures == 3)) return reply;
+        backoff.pause(fmt::format("the {} is not serving reads: {}", side(), reply.error.message));
+    }
+}
+
 RegionReader::Fetch RegionReader::ask(Budget::Lease lease) {
-    if (has_unreadable_list(table_.scan))
+    if (!table_.rules.for_comparing && has_unreadable_list(table_.scan))
         pause_for(table_.started_at + table_.rules.clock_skew - Clock::now(), context_.patience.stop);
     Fetch fetch{std::move(lease), sizer_.rows(), Clock::now()};
     const Parameters parameters{
-        .consistency = table_.session.config().consistency,
+        .consistency = table_.consistency,
         .page_size = static_cast<int32_t>(fetch.rows),
         .paging_state = paging_state_,
         .now = std::chrono::floor<std::chrono::seconds>(table_.session.time_at(fetch.asked_at))};
-    fetch.exchange = table_.session.start({request(legs_.front(), form(), parameters, attempt_)});
+    fetch.exchange = table_.session.start({request(legs_.front(), form(), region_.unfiltered, parameters, attempt_)});
     return fetch;
 }
 
@@ -151,7 +183,7 @@ std::expected<void, Reply> RegionReader::fetch_into(Batch& batch, ReadResult& re
                       ? std::move(*ahead_)
                       : ask(context_.memory.take(sizer_.reply_limit() * memory_per_page_byte, context_.patience.stop));
     ahead_.reset();
-    Reply reply = std::move(fetch.exchange->wait(context_.patience, table_.session.config().side)[0]);
+    Reply reply = std::move(fetch.exchange->wait(context_.patience, side())[0]);
     if (!reply.ok()) return std::unexpected(std::move(reply));
     table_.router.learn(reply);
     const auto body = std::make_shared<const std::string>(std::move(reply.body));
@@ -160,11 +192,12 @@ std::expected<void, Reply> RegionReader::fetch_into(Batch& batch, ReadResult& re
     const Page page{cql::decode_rows(*body),
                     std::chrono::floor<std::chrono::seconds>(table_.session.time_at(counted_from)), reply.sent_at};
     if (page.rows.column_count != table_.scan.row_width())
-        fail("the source changed the columns of {}", table_.table.full_name());
+        fail("the {} changed the columns of {}", side(), table_.table.full_name());
     if (auto decoded = decode(page, batch, result); !decoded) return decoded;
 
     batch.share(body);
     batch.read_at = reply.sent_at;
+    batch.source_time = table_.session.time_at(reply.sent_at);
     batch.source_bytes = body->size();
     batch.lease = std::move(fetch.lease);
     batch.lease.shrink_to(body->size() * memory_per_page_byte);
@@ -206,12 +239,12 @@ uint64_t RegionReader::decode_rows(const Page& page, Lifetimes* lifetimes, Batch
     const std::vector<Cell> done = region_.after.cells();
     const size_t partition_key_size = scan.partition_key_size();
     const bool has_clustering = scan.key_size() > partition_key_size;
-    const bool wants_statics = !scan.statics().empty() && region_.slice.is_everything();
+    const bool wants_statics = scan.has_statics() && region_.slice.is_everything();
     bool overlapping = legs_.front().overlaps;
     uint64_t skipped = 0;
     last_key_.clear();
     each_row(page.rows, row_, [&] {
-        if (overlapping && table_.regions.compare(row_, done) <= 0) return true;
+        if (overlapping && table_.regions.is_done(region_, row_)) return true;
         overlapping = false;
         const std::span<const Cell> previous = last_key_.empty() ? done : last_key_;
         const bool is_row = !has_clustering || row_[partition_key_size].has_value();
@@ -229,7 +262,7 @@ uint64_t RegionReader::decode_rows(const Page& page, Lifetimes* lifetimes, Batch
 
 /// Late enough to remove the copies that dual writes have left on the target, and early enough to lose to later writes.
 WriteTime RegionReader::list_time(const Page& page) const {
-    return WriteTime{table_.session.time_at(page.asked_at - table_.rules.clock_skew).time_since_epoch().count()};
+    return write_time_at(table_.session.time_at(page.asked_at - table_.rules.clock_skew));
 }
 
 std::expected<void, Reply> RegionReader::resolve(Lifetimes& lifetimes) {
@@ -249,14 +282,14 @@ std::expected<void, Reply> RegionReader::resolve(Lifetimes& lifetimes) {
 /// Reads the rows of the current page once more. The filter is left out: in the future it may no longer match, and one
 /// that names a partition would make this another kind of read than a range scan.
 std::expected<void, Reply> RegionReader::read_again(Lifetimes& lifetimes, bool in_the_future, unsigned attempt) {
-    const TokenRange tokens{region_.tokens.after, table_.regions.token_of(last_key_)};
+    const KeyOrder& order = table_.regions.order();
+    const TokenRange tokens{std::max(region_.tokens.after, legs_.front().tokens.after), order.token_of(last_key_)};
     std::vector<Slice> slices{region_.slice};
     if (!region_.after.empty() && is_same_partition(region_.after.cells(), last_key_)) {
         slices = table_.regions.slices_after(region_).value_or(slices);
     }
     if (region_.statics_only) slices = {legs_.front().slice};
-    Parameters parameters{.consistency = table_.session.config().consistency,
-                          .page_size = static_cast<int32_t>(sizer_.rows())};
+    Parameters parameters{.consistency = table_.consistency, .page_size = static_cast<int32_t>(sizer_.rows())};
     if (in_the_future) {
         // Never above ONE, and never but a range scan: a read that compares replicas could repair them with what it saw
         // in the future, and so delete live data.
@@ -267,15 +300,17 @@ std::expected<void, Reply> RegionReader::read_again(Lifetimes& lifetimes, bool i
         std::string paging_state;
         do {
             parameters.paging_state = paging_state;
-            const Reply reply = table_.session.call(
-                request({tokens, slice}, Scan::Form::unfiltered, parameters, attempt), context_.patience);
+            const Reply reply =
+                insist([&] { return request({tokens, slice}, Scan::Form::rows, true, parameters, attempt); });
             if (!reply.ok()) return std::unexpected(reply);
             const Rows rows = cql::decode_rows(reply.body);
             each_row(rows, row_, [&] {
                 lifetimes.observe(row_);
                 return true;
             });
-            if (rows.row_count > 0 && table_.regions.compare(row_, last_key_) >= 0) return {};
+            if (rows.row_count > 0 &&
+                table_.regions.is_done({.after = Key(std::span(row_).first(order.key_size()))}, last_key_))
+                return {};
             paging_state = rows.paging_state;
         } while (!paging_state.empty());
     }
@@ -283,8 +318,7 @@ std::expected<void, Reply> RegionReader::read_again(Lifetimes& lifetimes, bool i
 }
 
 bool RegionReader::is_same_partition(std::span<const Cell> a, std::span<const Cell> b) const {
-    const size_t size = table_.scan.partition_key_size();
-    return std::ranges::equal(a.first(size), b.first(size));
+    return table_.regions.order().same_partition(a, b);
 }
 
 }  // namespace cqlferry::cql

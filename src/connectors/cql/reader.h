@@ -12,11 +12,13 @@ namespace cqlferry::cql {
 struct ScanContext {
     Session& session;
     const Table& table;
-    const UnreadableTimes& rules;
+    const UnreadableTimes rules;
+    const Consistency consistency;
     Moment started_at;  ///< Of the run
     Scan scan;
     Regions regions;
     Router router;
+    std::optional<std::vector<Token>> listed;  ///< See `Scan::listed_partitions`.
     std::atomic<size_t> row_bytes = 0;
 };
 
@@ -51,11 +53,14 @@ private:
         Moment asked_at;
     };
 
-    void plan_legs();
+    bool has_legs();
+    std::deque<Leg> plan_legs();
+    const std::string& side() const { return table_.session.config().side; }
     bool search_for_statics();
     bool is_alone_at_its_token(const Leg& leg);
     Scan::Form form() const { return region_.statics_only ? Scan::Form::first_rows : Scan::Form::rows; }
-    Request request(const Leg& leg, Scan::Form form, Parameters parameters, unsigned attempt);
+    Request request(const Leg& leg, Scan::Form form, bool unfiltered, Parameters parameters, unsigned attempt);
+    Reply insist(const std::function<Request()>& make);
     Fetch ask(Budget::Lease lease);
     std::expected<void, Reply> fetch_into(Batch& batch, ReadResult& result);
     std::expected<void, Reply> decode(const Page& page, Batch& batch, ReadResult& result);
@@ -69,7 +74,8 @@ private:
     const ReadContext& context_;
     Region region_;  // What is left
     PageSizer sizer_;
-    std::deque<Leg> legs_;  // Empty before the first page, and after the last.
+    bool is_planned_ = false;
+    std::deque<Leg> legs_;
     std::string paging_state_;
     std::optional<Fetch> ahead_;
     unsigned attempt_ = 0;

@@ -27,6 +27,7 @@ Times RowDecoder::times_of(Cell write_time, Cell ttl) const {
 }
 
 bool RowDecoder::add_row(std::span<const Cell> row) {
+    if (scan_.is_timeless()) return add_timeless(row, Row::Kind::regular);
     if (add_usual_row(row)) return true;
     gather(row, scan_.regulars());
     const std::optional<Times> times = marker(row);
@@ -38,6 +39,25 @@ bool RowDecoder::add_row(std::span<const Cell> row) {
             cells[part.column] = part.value;
         } else {
             batch_.add_part(part);
+        }
+    }
+    return true;
+}
+
+bool RowDecoder::add_timeless(std::span<const Cell> row, Row::Kind kind) {
+    constexpr Times none{.written_is_guess = true};
+    const bool is_regular = kind == Row::Kind::regular;
+    const std::vector<ScanColumn>& columns = is_regular ? scan_.regulars() : scan_.statics();
+    const auto has_value = [&](const ScanColumn& column) { return row[column.value].has_value(); };
+    if (columns.empty() ? kind == Row::Kind::statics : std::ranges::none_of(columns, has_value)) return false;
+    const std::span<Cell> cells = batch_.add_row(kind, none);
+    std::ranges::copy(row.first(is_regular ? scan_.key_size() : scan_.partition_key_size()), cells.begin());
+    for (const ScanColumn& column : columns) {
+        if (!column.place || !has_value(column)) continue;
+        if (is_regular) {
+            cells[*column.place] = row[column.value];
+        } else {
+            batch_.add_part({*column.place, none, row[column.value]});
         }
     }
     return true;
@@ -66,6 +86,7 @@ bool RowDecoder::add_usual_row(std::span<const Cell> row) {
 }
 
 bool RowDecoder::add_statics(std::span<const Cell> row, Row::Kind kind) {
+    if (scan_.is_timeless()) return add_timeless(row, kind);
     gather(row, scan_.statics());
     if (parts_.empty()) return false;
     std::ranges::copy(row.first(scan_.partition_key_size()), batch_.add_row(kind, {}).begin());
@@ -122,7 +143,7 @@ void RowDecoder::gather_elements(std::span<const Cell> row, const ScanColumn& co
     times.reserve(elements.size());
     for (const Element& element : elements) {
         if (element.index >= write_times.size() || !write_times[element.index].has_value()) {
-            fail("the source gave no write time for an element of {}.{} where {}", table_.name, column.column->name,
+            fail("a server gave no write time for an element of {}.{} where {}", table_.name, column.column->name,
                  describe_key(table_, row.first(scan_.key_size())));
         }
         times.push_back(note_readable(write_times[element.index], ttls[element.index]));
@@ -140,7 +161,7 @@ void RowDecoder::gather_unreadable(std::span<const Cell> row, const ScanColumn& 
     std::vector<Times> times;
     times.reserve(elements.size());
     for (size_t i = 0; i < elements.size(); ++i) {
-        times.push_back({written, expiry_of(fates.empty() ? Fate::expiring : fates[i], row, &column)});
+        times.push_back(guess(written, fates.empty() ? Fate::expiring : fates[i], row, &column));
     }
     add_groups(column, row[column.value], elements, times);
 }
@@ -170,10 +191,18 @@ void RowDecoder::add_groups(const ScanColumn& column, Cell value, std::span<cons
     for (const auto& [key, group] : groups) add(key.second, batch_.keep(value_of(type, group)));
 }
 
+Times RowDecoder::guess(WriteTime written, Fate fate, std::span<const Cell> row, const ScanColumn* column) const {
+    const Expiry expires = expiry_of(fate, row, column);
+    const bool is_known = fate != Fate::expiring || (expires == untold && page_.lifetimes);
+    const bool is_guess = rules_.for_comparing && !is_known;
+    return {written, expires, rules_.for_comparing, is_guess, is_guess && page_.lifetimes};
+}
+
 Expiry RowDecoder::expiry_of(Fate fate, std::span<const Cell> row, const ScanColumn* column) const {
     if (fate == Fate::gone) return page_.now;
     if (fate != Fate::expiring || rules_.ttl == UnreadableTimes::Ttl::never) return never;
     if (rules_.ttl == UnreadableTimes::Ttl::ask) {
+        if (rules_.for_comparing) return untold;
         refuse("{} has {} that {}, and the source will not say when; for one, where {}. {}", table_.full_name(),
                column ? "values in column " + column->column->name : "rows with only a key",
                page_.lifetimes ? "expire" : "may expire", describe_key(table_, row.first(scan_.key_size())),
@@ -186,12 +215,18 @@ Expiry RowDecoder::expiry_of(Fate fate, std::span<const Cell> row, const ScanCol
 
 /// The marker follows the longest-lived cell, so that the row leaves no ghost. Nothing if the row is dead.
 std::optional<Times> RowDecoder::marker(std::span<const Cell> row) {
-    Times times{readable_.oldest.value_or(rules_.write_time), page_.now};
+    Times times{readable_.oldest.value_or(rules_.write_time), page_.now, rules_.for_comparing};
     if (readable_.longest_lived) times = *readable_.longest_lived;
-    for (const Part& part : parts_) times.expires = std::max(times.expires, part.times.expires);
+    const auto outlive = [&](const Times& other) {
+        if (other.expires <= times.expires) return;
+        times.expires = other.expires;
+        times.expiry_is_guess = other.expiry_is_guess;
+        times.surely_expires = other.surely_expires;
+    };
+    for (const Part& part : parts_) outlive(part.times);
     if (!readable_.any) {
         const Fate fate = page_.lifetimes ? page_.lifetimes->fates(row, nullptr)[0] : Fate::expiring;
-        times.expires = std::max(times.expires, expiry_of(fate, row, nullptr));
+        outlive(guess(times.written, fate, row, nullptr));
     } else if (times.expires != never && scan_.has_hidden_cells() && page_.lifetimes) {
         if (page_.lifetimes->fates(row, nullptr)[0] <= Fate::permanent) times.expires = never;
     }

@@ -15,6 +15,7 @@ struct UnreadableTimes {
     Ttl ttl = Ttl::ask;
     WriteTime write_time{1};  ///< For a row with no readable cell
     Duration clock_skew = 1s;
+    bool for_comparing = false;  ///< See `Selection`.
 };
 
 /// Turns the rows of one page into a batch.
@@ -44,6 +45,7 @@ private:
         std::optional<WriteTime> oldest;
     };
 
+    bool add_timeless(std::span<const Cell> row, Row::Kind kind);
     bool add_usual_row(std::span<const Cell> row);
     void gather(std::span<const Cell> row, const std::vector<ScanColumn>& columns);
     void gather_elements(std::span<const Cell> row, const ScanColumn& column);
@@ -52,6 +54,7 @@ private:
                     std::span<const Times> times);
     Times note_readable(Cell write_time, Cell ttl);
     Times times_of(Cell write_time, Cell ttl) const;
+    Times guess(WriteTime written, Fate fate, std::span<const Cell> row, const ScanColumn* column) const;
     Expiry expiry_of(Fate fate, std::span<const Cell> row, const ScanColumn* column) const;
     std::optional<Times> marker(std::span<const Cell> row);
 

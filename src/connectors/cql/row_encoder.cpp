@@ -47,7 +47,8 @@ RowEncoder::Encoded RowEncoder::encode(std::span<const uint32_t> rows, size_t fi
 }
 
 bool RowEncoder::has_expired(size_t row, Expiry now) const {
-    return (batch_.row(row).kind != Row::Kind::regular || batch_.row(row).times.expires <= now) &&
+    const Row& head = batch_.row(row);
+    return head.kind != Row::Kind::deleted && (head.kind != Row::Kind::regular || head.times.expires <= now) &&
            std::ranges::all_of(batch_.parts(row), [&](const Part& part) { return part.times.expires <= now; });
 }
 
@@ -68,7 +69,19 @@ void RowEncoder::write_times(ByteWriter& out, const Times& times) {
 
 void RowEncoder::encode_row(size_t row) {
     cells_ = batch_.cells(row);
-    if (const Row& head = batch_.row(row); head.kind == Row::Kind::regular && takes_step(head.times)) {
+    const Row& head = batch_.row(row);
+    if (head.kind == Row::Kind::removals) {
+        for (const Part& part : batch_.parts(row)) encode_removal(part);
+        return;
+    }
+    if (head.kind == Row::Kind::deleted) {
+        erase(Form::erase_row, 0, head.times);
+    } else if (head.kind == Row::Kind::regular && !timed_) {
+        const std::vector<uint32_t>& columns = statements_.columns(Form::update_regular);
+        update(Form::update_regular, columns[0], head.times, columns.size(), [&](ByteWriter& out) {
+            for (const uint32_t column : columns) out.cell(cells_[column]);
+        });
+    } else if (head.kind == Row::Kind::regular && takes_step(head.times)) {
         const std::vector<uint32_t>& columns = statements_.columns(Form::insert);
         ByteWriter& out = out_->add(statements_.get(Form::insert, 0, patience_), columns.size() + 2);
         for (const uint32_t column : columns) out.cell(cells_[column]);
@@ -80,11 +93,30 @@ void RowEncoder::encode_row(size_t row) {
 void RowEncoder::update(Form form, size_t column, const Times& times, size_t value_count, const auto& write_values) {
     if (!takes_step(times)) return;
     const size_t key_size = statements_.key_size(column);
-    ByteWriter& out =
-        out_->add(statements_.get(form, form >= Form::update ? column : 0, patience_), 2 + value_count + key_size);
-    write_times(out, times);
+    ByteWriter& out = out_->add(statements_.get(form, form >= Form::update ? column : 0, patience_),
+                                (timed_ ? 2 : 0) + value_count + key_size);
+    if (timed_) write_times(out, times);
     write_values(out);
     for (const Cell cell : cells_.first(key_size)) out.cell(cell);
+}
+
+void RowEncoder::erase(Form form, size_t column, const Times& times) {
+    if (!takes_step(times)) return;
+    const size_t key_size = statements_.key_size(column);
+    ByteWriter& out = out_->add(statements_.get(form, column, patience_), (timed_ ? 1 : 0) + key_size);
+    if (timed_) out.number_cell(std::to_underlying(times.written));
+    for (const Cell cell : cells_.first(key_size)) out.cell(cell);
+}
+
+void RowEncoder::encode_removal(const Part& part) {
+    const Type& type = table_.columns[part.column].type;
+    if (!type.is_multi_cell()) {
+        erase(Form::erase, part.column, part.times);
+        return;
+    }
+    update(type.kind == Kind::user ? Form::update : Form::remove, part.column, part.times,
+           statements_.value_count(part.column),
+           [&](ByteWriter& out) { write_value(out, part.column, part.value, true); });
 }
 
 void RowEncoder::encode_parts(std::span<const Part> parts) {
@@ -127,7 +159,7 @@ void RowEncoder::encode_group(std::span<const Part* const> group) {
     });
 }
 
-void RowEncoder::write_value(ByteWriter& out, size_t column, Cell value) const {
+void RowEncoder::write_value(ByteWriter& out, size_t column, Cell value, bool as_nulls) const {
     const Type& type = table_.columns[column].type;
     if (type.kind != Kind::user || type.frozen) {
         out.cell(value);
@@ -135,7 +167,13 @@ void RowEncoder::write_value(ByteWriter& out, size_t column, Cell value) const {
     }
     std::vector<Cell> fields = items_of(type, value.bytes());
     fields.resize(type.fields.size());
-    for (const Cell field : fields) out.cell(field.has_value() ? field : Cell::absent());
+    for (const Cell field : fields) {
+        if (!field.has_value()) {
+            out.cell(Cell::absent());
+        } else {
+            out.cell(as_nulls ? Cell::null() : field);
+        }
+    }
 }
 
 /// Every write of a list element makes a new cell, so the elements that an earlier attempt or the application has put

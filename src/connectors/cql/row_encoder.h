@@ -38,10 +38,12 @@ private:
     using Form = Statements::Form;
 
     void encode_row(size_t row);
+    void encode_removal(const Part& part);
     void encode_parts(std::span<const Part> parts);
     void encode_group(std::span<const Part* const> group);
     void encode_list(std::span<const Part> runs);
-    void write_value(ByteWriter& out, size_t column, Cell value) const;
+    void write_value(ByteWriter& out, size_t column, Cell value, bool as_nulls = false) const;
+    void erase(Form form, size_t column, const Times& times);
     void update(Form form, size_t column, const Times& times, size_t value_count, const auto& write_values);
     void write_times(ByteWriter& out, const Times& times);
     bool takes_step(const Times& times);
@@ -50,6 +52,7 @@ private:
     Statements& statements_;
     const Batch& batch_;
     const bool for_scylla_;
+    const bool timed_ = !table_.has_counters();
     const Patience& patience_;
 
     // Of the call that is under way

@@ -21,6 +21,7 @@ Scan::Scan(Session& session, const Table& table, const Selection& selection, con
     : session_(session),
       table_(table),
       where_(selection.where),
+      keys_only_(selection.keys_only),
       partition_key_size_(table.partition_key_size()),
       key_size_(table.key_size()),
       row_width_(key_size_),
@@ -31,31 +32,43 @@ Scan::Scan(Session& session, const Table& table, const Selection& selection, con
     }
     for (const Column& column : table.columns | std::views::drop(key_size_)) {
         const bool kept = !std::ranges::contains(selection.dropped, column.name);
-        ScanColumn scanned{.column = &column, .timing = probe(column, patience)};
-        if (!kept && (scanned.timing == Timing::unreadable || column.role != Role::regular)) {
-            has_hidden_cells_ |= column.role == Role::regular;
-            continue;
-        }
-        if (kept) {
-            scanned.place = multi_cell_.size();
-            multi_cell_.push_back(column.type.is_multi_cell());
-            scanned.value = row_width_++;
+        if (!keys_only_) {
+            add(column, kept, patience);
+        } else if (kept && column.role == Role::static_value) {
+            // Without these, servers disagree on whether a partition that has no rows is returned.
             outputs_ += ", " + quote_name(column.name);
+            ++row_width_;
         }
-        if (scanned.timing != Timing::unreadable) {
-            scanned.write_time = std::exchange(row_width_, row_width_ + 2);
-            outputs_ += ", " + times_of(column);
-        }
-        (column.role == Role::regular ? regulars_ : statics_).push_back(scanned);
     }
-    if (const auto prepared = prepare({}, Form::rows, patience); !prepared) {
-        refuse("the source cannot read {}{}: {}", table.full_name(), where_.empty() ? "" : " WHERE " + where_,
-               prepared.error());
+    if (const auto prepared = prepare({}, Form::rows, false, patience); !prepared) {
+        refuse("the {} cannot read {}{}: {}", session.config().side, table.full_name(),
+               where_.empty() ? "" : " WHERE " + where_, prepared.error());
     }
+}
+
+void Scan::add(const Column& column, bool kept, const Patience& patience) {
+    ScanColumn scanned{.column = &column, .timing = probe(column, patience)};
+    const bool has_times = scanned.timing < Timing::unreadable;
+    if (!kept && (!has_times || column.role != Role::regular)) {
+        has_hidden_cells_ |= column.role == Role::regular;
+        return;
+    }
+    if (kept) {
+        scanned.place = multi_cell_.size();
+        multi_cell_.push_back(column.type.is_multi_cell());
+        scanned.value = row_width_++;
+        outputs_ += ", " + quote_name(column.name);
+    }
+    if (has_times) {
+        scanned.write_time = std::exchange(row_width_, row_width_ + 2);
+        outputs_ += ", " + times_of(column);
+    }
+    (column.role == Role::regular ? regulars_ : statics_).push_back(scanned);
 }
 
 /// Releases differ, and some answer for a multi-cell column with one null, so the type of the answer decides.
 Timing Scan::probe(const Column& column, const Patience& patience) const {
+    if (column.type.kind == Kind::counter) return Timing::none;
     if (!column.type.is_collection() && column.type.kind != Kind::user) return Timing::one;
     const auto prepared =
         session_.try_prepare(fmt::format("SELECT {} FROM {}", times_of(column), qualified(table_)), patience);
@@ -70,8 +83,9 @@ std::string Scan::select(const std::string& what, const std::string& where) cons
 }
 
 std::expected<std::shared_ptr<const Prepared>, std::string> Scan::prepare(const Slice& slice, Form form,
+                                                                          bool unfiltered,
                                                                           const Patience& patience) const {
-    const std::string where = form == Form::unfiltered ? "" : where_;
+    const std::string where = unfiltered ? "" : where_;
     std::string text = select(form == Form::first_keys ? column_list(table_, key_size_) : outputs_, where);
     text += fmt::format("{0}token({1}) > ? AND token({1}) <= ?", where.empty() ? "" : "AND ",
                         column_list(table_, partition_key_size_));

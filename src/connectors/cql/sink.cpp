@@ -30,6 +30,20 @@ Duration unsynced_time(const Server& server) {
            1s;
 }
 
+Duration straggler_time(const Server& server, const Table& table) {
+    const double timeout = table.has_counters() ? server.number_setting("counter_write_request_timeout_in_ms", 5000)
+                                                : server.number_setting("write_request_timeout_in_ms", 2000);
+    return from_seconds(timeout / 1000) + 500ms;
+}
+
+ColumnDrops column_drops(Session& session, const Table& table, const Patience& patience) {
+    ColumnDrops drops;
+    for (const Record& drop :
+         session.query("SELECT * FROM system_schema.dropped_columns" + where_table(table), patience))
+        drops[drop.text("column_name")] = WriteTime{drop.number("dropped_time") * 1000};
+    return drops;
+}
+
 class ClusterTableSink : public TableSink {
 public:
     ClusterTableSink(Session& session, const Server& server, const Schema& schema, Table table, Duration clock_skew,
@@ -41,24 +55,31 @@ public:
               session, table_, Statements(session, table_), Router(session, schema.replication, existing_.id),
               pack_limits(server), static_cast<size_t>(server.number_setting("max_mutation_size_in_kb", 16384) * 1024),
               // A delete that was written to both sides shields the target only until it is purged.
-              std::max<Duration>(std::chrono::seconds(existing_.number_option("gc_grace_seconds", 864'000)) / 2, 2s)},
-          lists_(context_, {from_seconds(server.number_setting("write_request_timeout_in_ms", 2000) / 1000) + 500ms,
-                            clock_skew, twins_from(clock_skew, patience)}) {}
+              std::max<Duration>(std::chrono::seconds(existing_.number_option("gc_grace_seconds", 864'000)) / 2, 2s),
+              straggler_time(server, table_),
+              Screen(table_, column_drops(session, table_, patience), server.is_scylla)},
+          lists_(context_, {clock_skew, twins_from(clock_skew, patience)}) {
+        // They may be those of a process that was killed just now, and kept its state elsewhere.
+        if (table_.has_counters() && !is_empty(patience)) lists_.expect_stragglers();
+    }
 
     WriteResult write(const Batch& batch, const Patience& patience) override { return lists_.write(batch, patience); }
     void expect_stragglers() override { lists_.expect_stragglers(); }
+
+    Moment stragglers_until() const override { return lists_.stragglers_until(); }
 
     std::string mark(const Patience& patience) override {
         // Each node has its own time for a truncation, and one that is down now may show a later one afterwards.
         const auto a_while_ago = context_.session.time_at(Clock::now() - 1min).time_since_epoch() / 1ms;
         return fmt::format("{} {}", current_id(context_.session, table_, patience),
-                           std::max(truncated_at(patience), a_while_ago));
+                           std::max({truncated_at(patience), column_dropped_at(patience), a_while_ago}));
     }
 
     std::optional<std::string> lost_since(const std::string& mark, const Patience& patience) override {
         const std::vector<std::string> fields = split(mark, ' ');
         if (fields.at(0) != current_id(context_.session, table_, patience)) return "it was dropped on the target";
         if (truncated_at(patience) > parse_number<int64_t>(fields.at(1))) return "it was truncated on the target";
+        if (column_dropped_at(patience) > parse_number<int64_t>(fields.at(1))) return "it lost a column on the target";
         return std::nullopt;
     }
 
@@ -76,7 +97,17 @@ private:
         const Instant before = context_.session.time_at(Clock::now() - 2 * clock_skew);
         const bool has_lists =
             std::ranges::any_of(table_.columns, [](const Column& c) { return c.type.kind == Kind::list; });
-        return WriteTime{has_lists && is_empty(patience) ? before.time_since_epoch().count() : INT64_MIN};
+        return has_lists && is_empty(patience) ? write_time_at(before) : WriteTime{INT64_MIN};
+    }
+
+    /// The latest time, in milliseconds, at which a column that we write was dropped.
+    int64_t column_dropped_at(const Patience& patience) {
+        int64_t latest = 0;
+        for (const auto& [name, time] : column_drops(context_.session, table_, patience)) {
+            if (std::ranges::contains(table_.columns, name, &Column::name))
+                latest = std::max(latest, std::to_underlying(time) / 1000);
+        }
+        return latest;
     }
 
     /// The latest time, in milliseconds, at which any node has truncated the table.

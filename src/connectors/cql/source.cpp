@@ -23,6 +23,27 @@ std::string outline(const Table* table) {
            join(table->columns, "", [](const Column& c) { return ", " + c.name + " " + with_fields(c.type); });
 }
 
+/// The table with the selection's columns first, in its order.
+Table arranged(Table table, const Selection& selection) {
+    std::ranges::stable_sort(table.columns, {}, [&](const Column& column) {
+        return std::ranges::find(selection.columns, column.name) - selection.columns.begin();
+    });
+    return table;
+}
+
+Selection dropping_the_rest(const Table& table, Selection selection) {
+    for (const Column& column : table.columns) {
+        if (!selection.columns.empty() && !std::ranges::contains(selection.columns, column.name))
+            selection.dropped.push_back(column.name);
+    }
+    return selection;
+}
+
+UnreadableTimes rules_for(const Selection& selection, UnreadableTimes rules) {
+    rules.for_comparing = selection.for_comparing;
+    return rules;
+}
+
 class Cluster {
 public:
     Cluster(SourceConfig given, const Patience& patience)
@@ -31,7 +52,10 @@ public:
           server(Server::of(session, patience)),
           schema(read_schema(session, server, config.keyspace, patience)) {}
 
-    TokenRange scope() const { return config.tokens.value_or(whole_ring(session.partitioner())); }
+    TokenRange scope() const {
+        const Partitioner own = session.partitioner();
+        return config.tokens && config.tokens_for.value_or(own) == own ? *config.tokens : whole_ring(own);
+    }
 
     std::string outline_now(const std::string& table, const Patience& patience) {
         const std::scoped_lock lock(mutex_);
@@ -56,30 +80,27 @@ private:
 
 class ClusterTable : public TableSource {
 public:
-    ClusterTable(Cluster& cluster, const Table& table, Selection selection, const Patience& patience)
+    ClusterTable(Cluster& cluster, const Table& table, const Selection& selection, Consistency consistency,
+                 const Patience& patience)
         : cluster_(cluster),
-          selection_(std::move(selection)),
+          outline_(outline(&table)),
+          table_(arranged(table, selection)),
+          selection_(dropping_the_rest(table, selection)),
           context_{cluster.session,
-                   table,
-                   cluster.config.unreadable,
+                   table_,
+                   rules_for(selection, cluster.config.unreadable),
+                   consistency,
                    cluster.started_at,
-                   Scan(cluster.session, table, selection_, patience),
-                   Regions(table, cluster.session.partitioner(), cluster.scope()),
+                   Scan(cluster.session, table_, selection_, patience),
+                   Regions(table_, cluster.session.partitioner(), cluster.scope()),
                    Router(cluster.session, cluster.schema.replication, table.id)} {
+        context_.listed = context_.scan.listed_partitions(patience);
         refuse_masked(cluster.session, cluster.server, table, selection_, patience);
         refuse_if_bound_to_guess();
     }
 
-    std::vector<Unit> units(const Patience& patience) override {
-        const TokenRange scope = cluster_.scope();
-        const auto listed = context_.scan.listed_partitions(patience);
-        if (!listed) return {context_.regions.to_unit({scope})};
-        std::vector<Region> regions;
-        for (const Token token : *listed) {
-            if (token > scope.after && token <= scope.last) regions.push_back({TokenRange::only(token)});
-        }
-        return to_units(regions);
-    }
+    std::vector<Unit> units(const Patience& /*patience*/) override { return to_units({{cluster_.scope()}}); }
+    const Regions* regions() const override { return &context_.regions; }
 
     std::unique_ptr<Reader> read(const Unit& unit, const ReadContext& context) override {
         return std::make_unique<RegionReader>(context_, Regions::from_unit(unit), context);
@@ -93,7 +114,7 @@ public:
         const std::vector<Region> parts = context_.regions.narrow(Regions::from_unit(unit));
         // A filter on the clustering key can rule out slices.
         const auto accepted = [&](const Region& part) {
-            return context_.scan.prepare(part.slice, Scan::Form::rows, {}).has_value();
+            return context_.scan.prepare(part.slice, Scan::Form::rows, part.unfiltered, {}).has_value();
         };
         return std::ranges::all_of(parts, accepted) ? to_units(parts) : std::vector<Unit>();
     }
@@ -104,10 +125,9 @@ public:
 
     std::string identity(const Patience& patience) override {
         refuse_masked(cluster_.session, cluster_.server, context_.table, selection_, patience);
-        const std::string ours = outline(&context_.table);
-        if (cluster_.outline_now(context_.table.name, patience) == ours) return ours;
-        throw Error(Error::Kind::unfinished,
-                    context_.table.full_name() + " was altered on the source, and has to be copied again");
+        if (cluster_.outline_now(table_.name, patience) == outline_) return outline_;
+        throw Error(Error::Kind::unfinished, fmt::format("{} was altered on the {}, and has to be read again",
+                                                         table_.full_name(), cluster_.config.cluster.side));
     }
 
     std::optional<double> stored_bytes(const Patience& patience) override {
@@ -134,6 +154,7 @@ private:
     void refuse_if_bound_to_guess() const {
         if (cluster_.session.version() >= 5 || cluster_.config.unreadable.ttl != UnreadableTimes::Ttl::ask) return;
         const Scan& scan = context_.scan;
+        if (selection_.for_comparing || scan.is_timeless()) return;
         std::vector<std::string> unreadable;
         for (const auto* columns : {&scan.statics(), &scan.regulars()}) {
             for (const ScanColumn& column : *columns) {
@@ -147,6 +168,8 @@ private:
     }
 
     Cluster& cluster_;
+    const std::string outline_;
+    const Table table_;
     const Selection selection_;
     ScanContext context_;
 };
@@ -171,17 +194,14 @@ public:
 
     std::unique_ptr<TableSource> open(const Selection& selection, const Patience& patience) override {
         const Table& table = *cluster_.schema.find(selection.table);
-        if (std::ranges::any_of(table.columns,
-                                [](const Column& column) { return column.type.kind == Kind::counter; })) {
-            refuse("{} is a counter table, and counters cannot be copied yet; --exclude {} leaves it out",
-                   table.full_name(), table.name);
+        const ClusterConfig& config = cluster_.config.cluster;
+        const Consistency consistency = selection.from_all_replicas ? Consistency::all : config.consistency;
+        if (const auto shortfall = cluster_.server.shortfall(cluster_.schema.replication, consistency)) {
+            refuse("on the {}, keyspace {} {}: {}", config.side, table.keyspace, *shortfall,
+                   selection.from_all_replicas ? "counters can only be written where every replica can be read"
+                                               : fmt::format("change --{0}-consistency or --{0}-dc", config.side));
         }
-        if (const auto shortfall =
-                cluster_.server.shortfall(cluster_.schema.replication, cluster_.config.cluster.consistency)) {
-            refuse("on the source, keyspace {} {}: change --source-consistency or --source-dc", table.keyspace,
-                   *shortfall);
-        }
-        return std::make_unique<ClusterTable>(cluster_, table, selection, patience);
+        return std::make_unique<ClusterTable>(cluster_, table, selection, consistency, patience);
     }
 
     size_t parallelism() const override { return cluster_.server.parallelism(); }

@@ -11,6 +11,7 @@ struct SourceConfig {
     std::string keyspace;
     std::optional<TokenRange> tokens;
     UnreadableTimes unreadable;
+    std::optional<Partitioner> tokens_for;  ///< If given, a cluster with another partitioner is read whole.
 };
 
 /// A keyspace of a Cassandra or ScyllaDB cluster, read by token range.

@@ -32,8 +32,14 @@ const Prepared* Statements::prepare(Form form, size_t column, const Patience& pa
 std::string Statements::text(Form form, size_t column) const {
     const std::string table = qualified(table_);
     const std::string name = quote_name(table_.columns[column].name);
+    const bool timed = !table_.has_counters();
     const auto update = [&](const std::string& assignments, size_t key_size) {
-        return fmt::format("UPDATE {} USING TIMESTAMP ? AND TTL ? SET {}{}", table, assignments, where(key_size));
+        return fmt::format("UPDATE {}{} SET {}{}", table, timed ? " USING TIMESTAMP ? AND TTL ?" : "", assignments,
+                           where(key_size));
+    };
+    const auto erase = [&](const std::string& what) {
+        return fmt::format("DELETE {} FROM {}{}{}", what, table, timed ? " USING TIMESTAMP ?" : "",
+                           where(key_size(column)));
     };
     switch (form) {
         case Form::insert:
@@ -46,6 +52,8 @@ std::string Statements::text(Form form, size_t column) const {
                           key_size(columns(form)[0]));
         case Form::update: return update(assignment(column), key_size(column));
         case Form::remove: return update(fmt::format("{0} = {0} - ?", name), key_size(column));
+        case Form::erase: return erase(name);
+        case Form::erase_row: return erase("");
         case Form::put: return update(name + "[SCYLLA_TIMEUUID_LIST_INDEX(?)] = ?", key_size(column));
         case Form::select: return fmt::format("SELECT {} FROM {}{} LIMIT 1", name, table, where(key_size(column)));
     }
@@ -56,7 +64,7 @@ std::string Statements::text(Form form, size_t column) const {
 std::string Statements::assignment(size_t column) const {
     const Type& type = table_.columns[column].type;
     const std::string name = quote_name(table_.columns[column].name);
-    if (!type.is_multi_cell()) return name + " = ?";
+    if (!type.is_multi_cell() && type.kind != Kind::counter) return name + " = ?";
     if (type.kind == Kind::user) {
         return join(type.fields, ", ",
                     [&](const std::string& field) { return name + "." + quote_name(field) + " = ?"; });

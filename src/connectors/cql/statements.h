@@ -9,7 +9,8 @@ namespace cqlferry::cql {
 /// The statements that write one table, each prepared when first needed. Any thread may call it.
 ///
 /// An INSERT takes its values, then the write time and TTL. An UPDATE takes the write time and TTL, its values, then
-/// the key. The TTL is always given, so the table's default never applies.
+/// the key. The TTL is always given, so the table's default never applies. A DELETE takes the write time, then the
+/// key. Statements about counters take no times.
 class Statements {
 public:
     enum class Form {
@@ -17,9 +18,11 @@ public:
         update_regular,  ///< Every regular column but the lists
         update_static,   ///< Every static column but the lists
         update,          ///< One column: sets it, adds to it, or for a list prepends to it
-        remove,          ///< One list: removes all elements with these values
-        put,             ///< One list, on ScyllaDB: sets the element with this identity
-        select,          ///< One list, by key alone
+        remove,          ///< One collection: removes all elements with these values, or keys
+        erase,           ///< One column
+        erase_row,
+        put,     ///< One list, on ScyllaDB: sets the element with this identity
+        select,  ///< One list, by key alone
     };
 
     Statements(Session& session, const Table& table);

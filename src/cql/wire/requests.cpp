@@ -12,8 +12,6 @@ constexpr uint32_t has_timestamp = 0x20;
 constexpr uint32_t has_keyspace = 0x80;
 constexpr uint32_t has_now = 0x100;
 
-constexpr uint8_t unlogged = 1;
-
 void write_parameters(ByteWriter& out, int version, const Parameters& p) {
     const uint32_t flags = (p.values.empty() ? 0 : has_values) | (p.skip_metadata ? skips_metadata : 0) |
                            (p.page_size ? has_page_size : 0) | (p.paging_state.empty() ? 0 : has_paging_state) |
@@ -117,7 +115,7 @@ std::string BatchBuilder::finish(int version, Consistency consistency, std::chro
 
 void BatchBuilder::restart() {
     out_.clear();
-    out_.number(unlogged).number<uint16_t>(0);
+    out_.number(std::to_underlying(type_)).number<uint16_t>(0);
     count_ = 0;
 }
 

@@ -51,10 +51,12 @@ std::string encode_query(int version, Bytes text, const Parameters& parameters);
 std::string encode_prepare(int version, Bytes text);
 std::string encode_execute(int version, const StatementId& statement, const Parameters& parameters);
 
-/// Builds unlogged batches of prepared statements, one after another.
+enum class BatchType : uint8_t { unlogged = 1, counter = 2 };
+
+/// Builds batches of prepared statements, one after another.
 class BatchBuilder {
 public:
-    BatchBuilder() { restart(); }
+    explicit BatchBuilder(BatchType type = BatchType::unlogged) : type_(type) { restart(); }
 
     /// Starts a statement. The caller writes exactly that many cells to the result.
     ByteWriter& add(const StatementId& statement, size_t value_count) {
@@ -70,6 +72,7 @@ public:
 private:
     void restart();
 
+    BatchType type_;
     ByteWriter out_;
     size_t count_ = 0;
 };

@@ -1,11 +1,11 @@
-#include "connectors/cql/region.h"
+#include "engine/region.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-namespace cqlferry::cql {
+namespace cqlferry {
 namespace {
 
 /// A small table in scan order, and what a server would return for a region of it.
@@ -21,7 +21,8 @@ public:
             keys_.emplace_back(std::vector{Cell::of(value(3)), Cell::of(value(5)), Cell::of(value(200))});
         }
         const Regions regions(table, Partitioner::murmur3, {});
-        std::ranges::sort(keys_, [&](const Key& a, const Key& b) { return regions.compare(a.cells(), b.cells()) < 0; });
+        std::ranges::sort(
+            keys_, [&](const Key& a, const Key& b) { return regions.order().compare(a.cells(), b.cells()) < 0; });
         keys_.erase(std::ranges::unique(keys_, {}, &Key::bytes).begin(), keys_.end());
     }
 
@@ -29,11 +30,11 @@ public:
         std::vector<std::string> found;
         for (const Key& key : keys_) {
             const std::vector<Cell> cells = key.cells();
-            const Token token = regions.token_of(cells);
+            const Token token = regions.order().token_of(cells);
             const Slice& slice = region.slice;
             const auto next = [&] { return integer_of(cells[1 + slice.prefix.size()].bytes()); };
             bool inside = token > region.tokens.after && token <= region.tokens.last &&
-                          (region.after.empty() || regions.compare(cells, region.after.cells()) > 0) &&
+                          (region.after.empty() || regions.order().compare(cells, region.after.cells()) > 0) &&
                           (!slice.low || next() > integer_of(*slice.low)) &&
                           (!slice.high || next() < integer_of(*slice.high));
             for (size_t i = 0; i < slice.prefix.size(); ++i) inside &= cells[1 + i].bytes() == slice.prefix[i];
@@ -81,5 +82,25 @@ TEST(Regions, AnyMixOfReadingDividingAndNarrowingCoversEachRowOnce) {
     }
 }
 
+TEST(Regions, ThoseThatHoldARunOfKeysHaveThemAndNothingOutsideTheRun) {
+    for (unsigned seed = 0; seed < 200; ++seed) {
+        std::mt19937 random(seed);
+        const Model model(random);
+        const TokenRange ring = whole_ring(Partitioner::murmur3);
+        const Regions regions(model.table, Partitioner::murmur3, ring);
+        const std::vector<std::string> all = model.rows(regions, {ring});
+        const size_t first = random() % all.size();
+        const size_t last = first + random() % (all.size() - first);
+        std::vector<Key> keys;
+        for (size_t i = first; i <= last; ++i) {
+            if (i == first || i == last || random() % 3 == 0) keys.push_back(Key::from_bytes(all[i]));
+        }
+        std::vector<std::string> held;
+        for (const Region& region : regions.holding(keys, seed % 2)) held.append_range(model.rows(regions, region));
+        for (const Key& key : keys) ASSERT_EQ(std::ranges::count(held, key.bytes()), 1) << "seed " << seed;
+        EXPECT_LE(held.size(), last - first + 1) << "seed " << seed;
+    }
+}
+
 }  // namespace
-}  // namespace cqlferry::cql
+}  // namespace cqlferry

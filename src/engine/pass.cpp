@@ -1,9 +1,10 @@
-#include "engine/copy.h"
+#include "engine/pass.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <future>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t fixed_memory = size_t{32} << 20;
 /// A worker holds a batch and room for the next, and each takes several times what the source sent.
 constexpr size_t memory_per_batch_byte = 12;
+/// What the leases of a worker that holds a few batches come to. They allow for writing, which it does for one at most.
+constexpr size_t own_leases_per_batch_byte = 40;
 constexpr size_t largest_batch = size_t{1} << 20;
 constexpr size_t most_batch_rows = 5000;
 constexpr size_t longest_history = 64;
@@ -24,22 +27,23 @@ const TableProgress* find(const Progress& progress, const std::string& name) {
     return found == progress.end() ? nullptr : &*found;
 }
 
-std::optional<std::string> change_since(const TableProgress& then, Transfer& transfer, const Patience& patience) {
+std::optional<std::string> change_since(const TableProgress& then, const Transfer& transfer, const Patience& patience) {
     if (transfer.source->identity(patience) != then.source_identity) return "its source was altered or recreated";
     return transfer.sink->lost_since(then.target_mark, patience);
 }
 
 }  // namespace
 
-Copy::Copy(std::span<Transfer> transfers, Sink& sink, const JobFolder& folder, CopySettings settings,
-           const Patience& patience)
-    : transfers_(transfers),
-      sink_(sink),
-      folder_(folder),
+size_t PassSettings::spare_memory() const { return std::max(memory, fixed_memory * 3 / 2) - fixed_memory; }
+
+Pass::Pass(Procedures procedures, Store& store, Books books, PassSettings settings, const Patience& patience)
+    : procedures_(std::move(procedures)),
+      store_(store),
+      books_(std::move(books)),
       settings_(std::move(settings)),
       patience_(patience),
-      ledger_(folder, settings_.rejects) {
-    std::optional<Checkpoint> checkpoint = settings_.restart ? std::nullopt : folder_.load();
+      ledger_(books_, settings_.rejects, settings_.share) {
+    std::optional<Checkpoint> checkpoint = settings_.restart ? std::nullopt : books_.load();
     if (checkpoint && checkpoint->finished) checkpoint.reset();
     if (checkpoint && checkpoint->definition != settings_.definition) {
         refuse("an unfinished job of this name has another source, target or mapping; --restart gives it up:\n  {}",
@@ -47,19 +51,22 @@ Copy::Copy(std::span<Transfer> transfers, Sink& sink, const JobFolder& folder, C
     }
     resumed_ = checkpoint.has_value();
     if (resumed_ || settings_.restart) {
-        for (Transfer& transfer : transfers_) transfer.sink->expect_stragglers();
+        for (const auto& procedure : procedures_) procedure->transfer.sink->expect_stragglers();
     }
     begin(checkpoint);
+    if (!save()) rewind();
 }
 
-void Copy::begin(const std::optional<Checkpoint>& checkpoint) {
-    const Durability durability = sink_.durability();
+void Pass::begin(const std::optional<Checkpoint>& checkpoint) {
+    const Durability durability = store_.durability();
     losses_ = durability.losses;
     const bool intact = !checkpoint || std::ranges::includes(durability.witnesses, checkpoint->witnesses);
-    if (!intact) log(Level::note, "a target node has restarted or is down, so the last writes are sent again");
+    if (!intact)
+        log(Level::note, "a target node has restarted or is down, so the last rows are " + settings_.deed + " again");
     Progress synced;
     Progress acknowledged;
-    for (Transfer& transfer : transfers_) {
+    for (const auto& procedure : procedures_) {
+        const Transfer& transfer = procedure->transfer;
         const std::string name = transfer.table.full_name();
         const TableProgress* safe = checkpoint ? find(checkpoint->synced, name) : nullptr;
         const TableProgress* latest = checkpoint && intact ? find(checkpoint->acknowledged, name) : safe;
@@ -71,23 +78,23 @@ void Copy::begin(const std::optional<Checkpoint>& checkpoint) {
                 acknowledged.push_back(*latest);
                 continue;
             }
-            log(Level::warning, fmt::format("{} is copied from the start: {}", name, *change));
+            log(Level::warning, fmt::format("{} is {} from the start: {}", name, settings_.deed, *change));
         }
-        synced.push_back({name, transfer.source->identity(patience_), transfer.sink->mark(patience_),
-                          transfer.source->units(patience_)});
+        synced.push_back(
+            {name, transfer.source->identity(patience_), transfer.sink->mark(patience_), procedure->begin(patience_)});
         acknowledged.push_back(synced.back());
     }
     history_.push_back({Moment::min(), std::move(synced)});
     ledger_.restore(std::move(acknowledged));
 }
 
-void Copy::run() {
+void Pass::run() {
     try {
         for (;;) {
             if (!save()) rewind();
             run_workers();
             patience_.check_stop();
-            sink_.confirm(patience_);
+            store_.confirm(patience_);
             if (save()) break;
         }
     } catch (...) {
@@ -99,7 +106,7 @@ void Copy::run() {
     ledger_.judge_rejects();
 }
 
-void Copy::check_nothing_parked() const {
+void Pass::check_nothing_parked() const {
     constexpr size_t most_named = 20;
     std::string places;
     size_t count = 0;
@@ -110,26 +117,26 @@ void Copy::check_nothing_parked() const {
     }
     if (count > most_named) places += fmt::format("\n  - and {} more, which --json lists", count - most_named);
     if (count == 0) return;
-    throw Error(Error::Kind::unfinished,
-                "everything is copied but these parts, which the source could not read:" + places);
+    throw Error(Error::Kind::unfinished, fmt::format("everything is {} but these parts:{}", settings_.deed, places));
 }
 
 /// Returns when they run out of work, on a stop, or when the target has lost writes.
-void Copy::run_workers() {
+void Pass::run_workers() {
     std::stop_source halt;
     const std::stop_callback on_stop(patience_.stop, [&] { halt.request_stop(); });
     const Patience patience{halt.get_token(), patience_.limit, patience_.report};
-    Budget memory(std::max(settings_.memory, fixed_memory * 3 / 2) - fixed_memory);
+    Budget memory(settings_.spare_memory());
     RateLimiter rate(settings_.rate);
     const size_t count = settings_.workers;
     // Under a rate limit the batches are small, so that all workers have had a turn within a quarter of a second.
     const size_t rows = settings_.rate > 0 ? static_cast<size_t>(settings_.rate) / (4 * count) : most_batch_rows;
-    const Crew crew{transfers_,
-                    ledger_,
-                    count,
-                    {patience, memory, std::min(memory.total() / (count * memory_per_batch_byte), largest_batch),
-                     std::clamp<size_t>(rows, 1, most_batch_rows)},
-                    settings_.rate > 0 ? &rate : nullptr};
+    const ReadContext reading{patience, memory,
+                              std::min(memory.total() / (count * memory_per_batch_byte), largest_batch),
+                              std::clamp<size_t>(rows, 1, most_batch_rows)};
+    const auto work = [&] {
+        Budget own(reading.batch_bytes * own_leases_per_batch_byte, memory);
+        Worker{procedures_, ledger_, count, reading, own, settings_.rate > 0 ? &rate : nullptr}.work();
+    };
 
     const auto halting_on_error = [&](const auto& job) {
         try {
@@ -142,7 +149,7 @@ void Copy::run_workers() {
         }
     };
     std::vector<std::future<void>> workers(count);
-    for (auto& worker : workers) worker = std::async(std::launch::async, halting_on_error, [&] { work(crew); });
+    for (auto& worker : workers) worker = std::async(std::launch::async, halting_on_error, work);
     halting_on_error([&] {
         for (const auto& worker : workers) {
             while (worker.wait_for(settings_.checkpoint_period) != std::future_status::ready) {
@@ -153,42 +160,46 @@ void Copy::run_workers() {
     for (auto& worker : workers) worker.get();
 }
 
-bool Copy::save(bool finished) {
+bool Pass::save(bool finished) {
     // In this order: a loss that the snapshot could suffer from shows in the durability, now or later.
     Snapshot latest{.progress = ledger_.snapshot()};
     latest.taken_at = Clock::now();
-    const Durability durability = sink_.durability();
+    const Durability durability = store_.durability();
     if (durability.losses != losses_) return false;
+    for (const auto& [table, saved] : std::views::zip(latest.progress, history_.back().progress)) {
+        if (table.rejects_size > saved.rejects_size) File(books_.list_file(table.name)).sync();
+    }
     if (history_.size() == longest_history) history_.pop_back();
     history_.push_back(std::move(latest));
     while (history_.size() > 1 && history_[1].taken_at < durability.safe_before) history_.pop_front();
-    folder_.save(
+    books_.save(
         {settings_.definition, finished, history_.back().progress, history_.front().progress, durability.witnesses});
     return true;
 }
 
-void Copy::rewind() {
-    log(Level::note, "the target may have lost writes that it acknowledged, so the last ones are sent again");
+void Pass::rewind() {
+    log(Level::note,
+        "the target may have lost writes that it acknowledged, so the last rows are " + settings_.deed + " again");
     history_.resize(1);
     do {
-        losses_ = sink_.durability().losses;
+        losses_ = store_.durability().losses;
         ledger_.restore(history_.front().progress);
     } while (!save());
-    for (Transfer& transfer : transfers_) transfer.sink->expect_stragglers();
+    for (const auto& procedure : procedures_) procedure->transfer.sink->expect_stragglers();
 }
 
-void Copy::check_tables_unchanged() {
+void Pass::check_tables_unchanged() {
     const Progress progress = ledger_.snapshot();
-    for (size_t i = 0; i < transfers_.size(); ++i) {
-        if (const auto change = change_since(progress[i], transfers_[i], patience_)) {
+    for (size_t i = 0; i < procedures_.size(); ++i) {
+        if (const auto change = change_since(progress[i], procedures_[i]->transfer, patience_)) {
             throw Error(Error::Kind::unfinished,
-                        fmt::format("{} has to be copied again: during the copy {}", progress[i].name, *change));
+                        fmt::format("{} has to be {} again: meanwhile {}", progress[i].name, settings_.deed, *change));
         }
     }
 }
 
-void Copy::finish() {
-    sink_.confirm(patience_);
+void Pass::finish() {
+    store_.confirm(patience_);
     while (!save(true)) run();
 }
 

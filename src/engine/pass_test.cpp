@@ -1,4 +1,4 @@
-#include "engine/copy.h"
+#include "engine/pass.h"
 
 #include <gtest/gtest.h>
 
@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "engine/copying.h"
 
 namespace cqlferry {
 namespace {
@@ -110,17 +111,20 @@ private:
     uint64_t deaths_ = 0;
 };
 
-TEST(Copy, EveryRowArrivesAndIsCountedOnceWhateverDies) {
+TEST(Pass, EveryRowArrivesAndIsCountedOnceWhateverDies) {
     const std::filesystem::path state = testing::TempDir() + fmt::format("cqlferry-copy-{}", getpid());
     for (unsigned seed = 0; seed < 15; ++seed) {
         Forgetful sink(seed);
         const JobFolder folder(state, std::to_string(seed));
         const Table table{.keyspace = "k", .name = "t", .columns = {{"n", {Kind::int32}, Role::partition_key}}};
-        std::array transfers{Transfer{table, std::make_unique<Numbers>(), [](Batch&) {}, sink.open(table, {})}};
+        const Transfer transfer{table, std::make_unique<Numbers>(), [](Batch&) {}, sink.open(table, {})};
         const Patience patience;
         std::optional<Counts> counts;
         for (size_t run = 0; !counts; ++run) {
-            Copy copy(transfers, sink, folder, {.workers = 1 + (seed + run) % 5, .checkpoint_period = 1ms}, patience);
+            Procedures procedures;
+            procedures.push_back(std::make_unique<Copying>(transfer));
+            Pass copy(std::move(procedures), sink, folder.copy_books(),
+                      {.workers = 1 + (seed + run) % 5, .checkpoint_period = 1ms}, patience);
             try {
                 copy.run();
                 copy.finish();
@@ -132,7 +136,7 @@ TEST(Copy, EveryRowArrivesAndIsCountedOnceWhateverDies) {
         }
         EXPECT_EQ(std::tuple(sink.rows.size(), counts->written, counts->rejected), std::tuple(2994, 2994, 6))
             << "seed " << seed;
-        EXPECT_EQ(std::ranges::count(read_file(folder.rejects_file("k.t")), '\n'), 6) << "seed " << seed;
+        EXPECT_EQ(std::ranges::count(read_file(folder.copy_books().list_file("k.t")), '\n'), 6) << "seed " << seed;
     }
     std::filesystem::remove_all(state);
 }

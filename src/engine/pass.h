@@ -7,7 +7,7 @@
 
 namespace cqlferry {
 
-struct CopySettings {
+struct PassSettings {
     std::string definition;  ///< Of the job. A checkpoint of another one is refused.
     bool restart = false;
     size_t workers = 8;
@@ -15,18 +15,22 @@ struct CopySettings {
     double rate = 0;                    ///< Rows a second, or 0
     RejectLimit rejects;
     Duration checkpoint_period = 1s;
+    double share = 1;             ///< Of each table
+    std::string deed = "copied";  ///< For messages
+
+    /// What is left for batches.
+    size_t spare_memory() const;
 };
 
-/// Copies tables, from where an earlier process stopped, and keeps the checkpoint.
-class Copy {
+/// Takes tables through their procedures, from where an earlier process stopped, and keeps the checkpoint.
+class Pass {
 public:
-    /// Loads the checkpoint, and checks that what it says was copied is still there. The arguments must outlive this.
-    Copy(std::span<Transfer> transfers, Sink& sink, const JobFolder& folder, CopySettings settings,
-         const Patience& patience);
+    /// Loads the checkpoint, and checks that what it says is done still holds. The references must outlive this.
+    Pass(Procedures procedures, Store& store, Books books, PassSettings settings, const Patience& patience);
 
-    /// Returns when every unit is copied. However it ends, the checkpoint is saved.
+    /// Returns when every unit is done. However it ends, the checkpoint is saved.
     void run();
-    /// Marks the job as finished, so that running it again copies again.
+    /// Marks the pass as finished, so that the next one starts over.
     void finish();
 
     /// Any thread.
@@ -47,10 +51,10 @@ private:
     void check_tables_unchanged();
     void check_nothing_parked() const;
 
-    const std::span<Transfer> transfers_;
-    Sink& sink_;
-    const JobFolder& folder_;
-    const CopySettings settings_;
+    const Procedures procedures_;
+    Store& store_;
+    const Books books_;
+    const PassSettings settings_;
     const Patience& patience_;
     Ledger ledger_;
     std::deque<Snapshot> history_;  // The first is safe from the death of a server.
