@@ -9,6 +9,7 @@ from bench.cluster import SOURCE, TARGETS
 from bench.copies import time_copies
 from bench.options import parse
 from bench.process import BenchError
+from bench.verifies import time_verifies
 from lab import install
 
 
@@ -24,8 +25,10 @@ def main() -> None:
             for cluster in (SOURCE, *TARGETS.values()):
                 cluster.remove()
             return
-        if options.clusters:
+        if options.copies:
             time_copies(options)
+        if options.verifies:
+            time_verifies(options)
         if options.ceiling:
             time_ceiling(options)
 

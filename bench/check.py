@@ -29,7 +29,8 @@ def check_count(cluster: Cluster, dataset: Dataset, writer: str) -> None:
 def check_sample(source: Cluster, target: Cluster, dataset: Dataset, writer: str) -> None:
     """Raises unless the first rows have the same values and write times on both sides."""
     workload = dataset.workload
-    columns = ", ".join([*workload.column_names, f"writetime({workload.timed_column})"])
+    times = [] if workload.has_counters else [f"writetime({workload.timed_column})"]
+    columns = ", ".join(workload.column_names + times)
     query = f"SELECT {columns} FROM {workload.table} LIMIT {_SAMPLE_ROWS}"
     with source.session() as left, target.session() as right:
         for expected, found in zip(left.execute(query), right.execute(query), strict=True):

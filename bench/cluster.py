@@ -65,6 +65,12 @@ class Cluster:
             session.execute(f"DROP TABLE IF EXISTS {workload.table}")
             session.execute(workload.ddl)
 
+    def compact(self, workload: Workload) -> None:
+        """Leaves the table in one SSTable on each node."""
+        for node in self.nodes:
+            node.nodetool("flush", KEYSPACE, workload.name)
+            node.nodetool("compact", KEYSPACE, workload.name)
+
     def clear(self) -> None:
         with self.session() as session:
             session.execute(f"DROP KEYSPACE IF EXISTS {KEYSPACE}")

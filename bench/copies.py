@@ -9,28 +9,33 @@ from bench.check import check_count, check_sample
 from bench.cluster import SOURCE, TARGETS, Cluster, await_idle
 from bench.load import load
 from bench.options import Options
-from bench.report import Run, copies_table, describe, note
+from bench.report import Run, describe, note, runs_table
 from bench.tools import TOOLS
-from bench.workloads import Dataset
+from bench.workloads import Dataset, Workload
 
 
-def _copy(tool: str, dataset: Dataset, target: Cluster, replicas: int) -> Run:
-    """One checked copy into a new table, started with the servers at rest."""
-    command = TOOLS[tool](dataset.workload, SOURCE.contact.address, target.contact.address)
-    target.clear()
-    target.create(dataset.workload, replicas)
+def timed(tool: str, workload: Workload, command: process.Command, target: Cluster, status: int = 0) -> Run:
+    """Runs a command once the servers are at rest."""
     await_idle([SOURCE, target])
     source_cpu, target_cpu, warnings = SOURCE.cpu_seconds(), target.cpu_seconds(), target.batch_warnings()
     with TemporaryDirectory() as folder:
-        usage = process.run(command, Path(folder))
-        run = Run(
+        usage = process.run(command, Path(folder), status)
+        return Run(
             tool,
-            dataset.workload.name,
+            workload.name,
             usage,
             source_cpu=SOURCE.cpu_seconds() - source_cpu,
             target_cpu=target.cpu_seconds() - target_cpu,
             batch_warnings=target.batch_warnings() - warnings,
         )
+
+
+def copy_once(tool: str, dataset: Dataset, target: Cluster, replicas: int) -> Run:
+    """One checked copy into a new table."""
+    command = TOOLS[tool](dataset.workload, SOURCE.contact.address, target.contact.address)
+    target.clear()
+    target.create(dataset.workload, replicas)
+    run = timed(tool, dataset.workload, command, target)
     check_count(target, dataset, tool)
     check_sample(SOURCE, target, dataset, tool)
     return run
@@ -40,7 +45,7 @@ def _warm(tool: str, dataset: Dataset, target: Cluster, replicas: int) -> None:
     """Has the servers' JIT compilers see a whole copy, unless these very servers were kept from an earlier one."""
     marker = target.contact.home / f"warm-{SOURCE.contact.pid}-{dataset.name}-{replicas}"
     if not marker.exists():
-        note(f"warm-up  {describe(_copy(tool, dataset, target, replicas))}")
+        note(f"warm-up  {describe(copy_once(tool, dataset, target, replicas))}")
         marker.touch()
 
 
@@ -50,7 +55,7 @@ def _runs(options: Options, datasets: Sequence[Dataset], target: Cluster, replic
     for dataset in datasets:
         for turn in range(1, options.repeat + 1):
             for tool in options.tools:  # in turns, so that a machine that drifts treats all alike
-                run = _copy(tool, dataset, target, replicas)
+                run = copy_once(tool, dataset, target, replicas)
                 note(f"{f'{turn} of {options.repeat}':<8} {describe(run)}")
                 yield run
     target.clear()  # or a kept target would compact while another is timed
@@ -70,4 +75,4 @@ def time_copies(options: Options) -> None:
                 if size > 1:
                     target.await_ring()
                 runs = list(_runs(options, datasets, target, replicas))
-            print(f"\n## {title}\n\n{copies_table(runs)}", flush=True)
+            print(f"\n## {title}\n\n{runs_table(runs, 'spark')}", flush=True)

@@ -28,8 +28,7 @@ def load(source: Cluster, dataset: Dataset) -> None:
     source.create(workload, replicas=1)
     with TemporaryDirectory() as folder:
         process.run(command, Path(folder))
-    node.nodetool("flush", KEYSPACE, workload.name)
-    node.nodetool("compact", KEYSPACE, workload.name)
+    source.compact(workload)
     node.nodetool("refreshsizeestimates")  # tools split their work by these, which otherwise lag by minutes
     check_count(source, dataset, "DSBulk")
     marker.write_text(dataset.name)

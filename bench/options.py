@@ -30,8 +30,12 @@ class Options:
     stop: bool
 
     @property
-    def clusters(self) -> bool:
-        return self.only != "ceiling"
+    def copies(self) -> bool:
+        return self.only in (None, "copies")
+
+    @property
+    def verifies(self) -> bool:
+        return self.only in (None, "verifies")
 
     @property
     def ceiling(self) -> bool:
@@ -56,7 +60,9 @@ def _some_of[T](choices: Mapping[str, T]) -> Callable[[str], list[T]]:
 
 def _missing(options: Options) -> str | None:
     """What the run would lack, found before any server is started."""
-    if options.clusters and "cdm" in options.tools and not os.path.isfile(os.environ.get(CDM_SETTING, "")):
+    if options.only != "copies" and {workload.name for workload in options.workloads} - {"users", "events"}:
+        return "counters and numbers need --only copies"
+    if options.only != "ceiling" and "cdm" in options.tools and not os.path.isfile(os.environ.get(CDM_SETTING, "")):
         return f"{CDM_SETTING} must name the jar of Cassandra Data Migrator 6"
     if (options.ceiling or "cqlferry" in options.tools) and not install.PROGRAM.exists():
         return f"{install.PROGRAM} is not built"
@@ -79,8 +85,8 @@ def parse() -> Options:
         "--workload",
         dest="workloads",
         type=_some_of(WORKLOADS),
-        default=",".join(WORKLOADS),
-        help="one row per partition, or 100 (%(default)s)",
+        default="users,events",
+        help="one row per partition, or 100; also counters, and numbers of the same shape (%(default)s)",
     )
     add(
         "--tools",
@@ -91,8 +97,8 @@ def parse() -> Options:
     sizes = _some_of({str(size): size for size in TARGETS})
     add("--targets", type=sizes, default="1,3", help="nodes in the target cluster (%(default)s)")
     add("--rf", type=int, choices=(1, 2, 3), default=1, help="replicas on the three-node target (%(default)s)")
-    add("--repeat", type=_positive, default=3, metavar="N", help="timed runs of each copy (%(default)s)")
-    add("--only", choices=("clusters", "ceiling"), help="one part of the benchmark")
+    add("--repeat", type=_positive, default=3, metavar="N", help="timed runs of each command (%(default)s)")
+    add("--only", choices=("copies", "verifies", "ceiling"), help="one part of the benchmark")
     add("--keep", action="store_true", help="leave the servers running and loaded; later runs use them until --stop")
     add("--stop", action="store_true", help="remove kept servers, and time nothing")
     options = Options(**vars(parser.parse_args()))

@@ -31,10 +31,11 @@ class Usage:
     cpu: float  # seconds, user and system
     peak_mib: float  # resident
     stdout: str
+    stderr: str
 
 
-def run(command: Command, folder: Path) -> Usage:
-    """Runs `command` in `folder`, which also takes its output. Raises unless it succeeds."""
+def run(command: Command, folder: Path, expected: int = 0) -> Usage:
+    """Runs `command` in `folder`, which also takes its output. Raises unless it ends with the expected status."""
     if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0))):
         raise OSError(ctypes.get_errno(), "cannot adopt orphaned processes")
     with subprocess.Popen(
@@ -58,9 +59,9 @@ def run(command: Command, folder: Path) -> Usage:
             os.waitpid(pid, 0)
             raise
     stdout, stderr = ((folder / name).read_text(errors="replace") for name in ("stdout", "stderr"))
-    if code := os.waitstatus_to_exitcode(status):
+    if (code := os.waitstatus_to_exitcode(status)) != expected:
         raise BenchError(f"{' '.join(map(str, command))}\nended with status {code}:\n{stdout[-2000:]}{stderr[-6000:]}")
-    return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, stdout)
+    return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, stdout, stderr)
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:

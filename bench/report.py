@@ -7,12 +7,10 @@ from statistics import median
 
 from bench.process import Usage
 
-_BASELINE = "spark"
-
 
 @dataclass(frozen=True)
 class Run:
-    """One copy. The servers' CPU seconds are those spent while the command ran."""
+    """One timed command. The servers' CPU seconds are those spent while the command ran."""
 
     tool: str
     workload: str
@@ -68,16 +66,16 @@ def _markdown(rows: Sequence[dict[str, str]]) -> str:
     return "\n".join(f"| {' | '.join(line[h].ljust(w) for h, w in widths.items())} |" for line in [*lines, *rows])
 
 
-def copies_table(runs: Iterable[Run]) -> str:
+def runs_table(runs: Iterable[Run], baseline_tool: str) -> str:
     """A line for each workload and tool. Ratios are of medians, and higher is better; warnings are summed."""
     groups = _groups(runs)
     lines = []
     for (workload, tool), group in groups.items():
         line = {"Workload": workload, "Tool": tool} | _costs(group)
         line["Batch warnings"] = f"{sum(run.batch_warnings for run in group):,}"
-        if baseline := groups.get((workload, _BASELINE)):
-            line["Spark's wall / this"] = _ratio(lambda run: run.client.wall, baseline, group)
-            line["Spark's CPU / this"] = _ratio(lambda run: run.client.cpu, baseline, group)
+        if baseline := groups.get((workload, baseline_tool)):
+            line[f"Wall of {baseline_tool} / this"] = _ratio(lambda run: run.client.wall, baseline, group)
+            line[f"CPU of {baseline_tool} / this"] = _ratio(lambda run: run.client.cpu, baseline, group)
         lines.append(line)
     return _markdown(lines)
 

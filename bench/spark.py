@@ -65,7 +65,7 @@ def connector(workload: Workload, source: str, target: str) -> Command:
     return [*_submit(jars, job, "SparkCopy", settings), source, target, KEYSPACE, workload.name, workload.timed_column]
 
 
-def cdm(workload: Workload, source: str, target: str) -> Command:
+def cdm(workload: Workload, source: str, target: str, main: str = "Migrate") -> Command:
     """Cassandra Data Migrator 6, from the jar that the setting names."""
     settings = {
         "spark.cdm.connect.origin.host": source,
@@ -80,4 +80,4 @@ def cdm(workload: Workload, source: str, target: str) -> Command:
     # At the driver's default of 1,024, CDM loses rows and still reports success.
     requests = "-Ddatastax-java-driver.advanced.connection.max-requests-per-connection=30000"
     job = Path(os.environ[CDM_SETTING]).resolve()
-    return _submit(install.jars("spark-4", _SPARK_FOR_CDM), job, "com.datastax.cdm.job.Migrate", settings, requests)
+    return _submit(install.jars("spark-4", _SPARK_FOR_CDM), job, f"com.datastax.cdm.job.{main}", settings, requests)

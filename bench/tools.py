@@ -8,10 +8,10 @@ from bench.workloads import KEYSPACE, Workload
 from lab import install
 
 
-def cqlferry(workload: Workload, source: str, target: str) -> Command:
+def cqlferry(workload: Workload, source: str, target: str, verb: str = "copy") -> Command:
     """Our own program, with its default flags."""
     endpoints = [f"cql://{source}/{KEYSPACE}/{workload.name}", f"cql://{target}"]
-    return [install.PROGRAM, "copy", *endpoints, "--state", "state", "--json"]
+    return [install.PROGRAM, verb, *endpoints, "--state", "state", "--json"]
 
 
 TOOLS: dict[str, Callable[[Workload, str, str], Command]] = {

@@ -45,6 +45,11 @@ def _events(count: int, random: Random) -> Iterator[Row]:
         yield device, times[step], random.choice(kinds), random.randrange(100_000) / 1000, number, note
 
 
+def _tallies(count: int, random: Random) -> Iterator[Row]:
+    for _ in range(count):
+        yield uuid.UUID(bytes=random.randbytes(16), version=4), random.randrange(100_000), random.randrange(1000)
+
+
 @dataclass(frozen=True)
 class Workload:
     """The shape of a table."""
@@ -73,6 +78,10 @@ class Workload:
         return len(self.key) > 1
 
     @property
+    def has_counters(self) -> bool:
+        return self.columns[-1].endswith(" counter")
+
+    @property
     def ddl(self) -> str:
         return f"CREATE TABLE {self.table} ({', '.join(self.columns)}, PRIMARY KEY ({', '.join(self.key)}))"
 
@@ -98,7 +107,9 @@ _EVENTS = Workload(
     ("device", "at"),
     _events,
 )
-WORKLOADS = {workload.name: workload for workload in (_USERS, _EVENTS)}
+_COUNTERS = Workload("counters", ("id uuid", "views counter", "likes counter"), ("id",), _tallies)
+_NUMBERS = Workload("numbers", ("id uuid", "views bigint", "likes bigint"), ("id",), _tallies)
+WORKLOADS = {workload.name: workload for workload in (_USERS, _EVENTS, _COUNTERS, _NUMBERS)}
 
 
 @dataclass(frozen=True)
