@@ -43,8 +43,11 @@ def start(*command, env=None, **options):
     return subprocess.Popen(command, env=env or {}, text=True, **streams, **options)
 
 
+finish = Program(folder=None).finish
+
+
 def output(*command, **options):
-    return Program.finish(start(*command, **options)).stdout
+    return finish(start(*command, **options)).stdout
 
 
 def readelf(option, binary):
@@ -73,7 +76,7 @@ def test_it_copies_a_table_with_no_environment_and_no_root(home, old, new, ks, g
 def test_a_link_to_it_loads_only_its_own_libraries_and_glibc(home, tmp_path):
     (tmp_path / "link").symlink_to(home / "bin/cqlferry")
     env = {"LD_DEBUG": "libs", "LD_LIBRARY_PATH": str(TOOLCHAIN / "lib")}
-    trace = Program.finish(start(tmp_path / "link", "--version", env=env)).stderr
+    trace = finish(start(tmp_path / "link", "--version", env=env)).stderr
     loaded = {Path(path) for path in re.findall(r"calling init: (.+)", trace)}
     assert {path.resolve() for path in loaded if path.name not in GLIBC} == set((home / "lib").resolve().iterdir())
     assert not [path for path in loaded if path.is_relative_to(TOOLCHAIN)]
@@ -129,7 +132,7 @@ def shake_hands(home, tmp_path):
                         assert connection.recv(9)[4] == 0x05  # OPTIONS
                         return None
                 except OSError:
-                    return Program.finish(process, expect=2).stderr
+                    return finish(process, expect=2).stderr
                 finally:
                     process.kill()
 
