@@ -38,6 +38,7 @@ def test_many_columns_and_elements_with_times_of_their_own(old, new, ks, ferry):
     old.fill(
         f"UPDATE {ks}.t USING TIMESTAMP ? SET s = s + ?, l = l + ? WHERE k = 1",
         [(i, {i}, [i % 7]) for i in range(5000)],
+        concurrency=2,  # Writes to one large row starve each other.
     )
     for _ in range(2):
         ferry.copy(url, new.url)

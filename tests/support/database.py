@@ -76,8 +76,8 @@ class Database:
         self.run(f"CREATE KEYSPACE {keyspace} WITH replication = {{{replication}}}", f"USE {keyspace}", *statements)
         return f"{self.url}/{keyspace.strip('"')}"
 
-    def fill(self, statement, rows):
-        execute_concurrent_with_args(self.session, self.session.prepare(statement), rows, concurrency=64)
+    def fill(self, statement, rows, concurrency=64):
+        execute_concurrent_with_args(self.session, self.session.prepare(statement), rows, concurrency=concurrency)
 
     def count(self, table):
         return sum(1 for _ in self._raw.execute(f"SELECT * FROM {table}"))
