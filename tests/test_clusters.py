@@ -78,6 +78,23 @@ def test_a_node_of_three_dies_while_it_is_read_and_written(ring, ks, ferry):
     assert ring.cells(f"{ks}_2", "t") == ring.cells(ks, "t")
 
 
+def test_counters_wait_for_every_replica_and_are_verified_on_the_ring(old, ring, ks, ferry):
+    table = "CREATE TABLE t (k int PRIMARY KEY, n counter)"
+    url = old.create(ks, table)
+    old.fill(f"UPDATE {ks}.t SET n = n + ? WHERE k = ?", [(k - 9, k) for k in range(6000)])
+    ring.create(ks, table, replication=topology("'east': 3"))
+    process = ferry.start_copy(url, ring.url, "--verify", until=500, rate=800)
+    ring.nodes[1].stop()
+    try:
+        assert ferry.written() < 6000
+    finally:
+        ring.nodes[1].start()
+        ring.await_nodes()
+    result = ferry.finish(process)
+    assert (result.counts(), result.findings()) == ((6000, 0, 0), {"matching": 6000})
+    assert ring.values(ks) == old.values(ks)
+
+
 def has_ipv6():
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
