@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
-#include "cli/verbs.h"
+#include "cli/stage_run.h"
 #include "engine/sample.h"
 #include "text/quantities.h"
 
@@ -38,12 +38,10 @@ void plan_table(Invocation& invocation, Transfer& transfer, Duration allowance, 
                                    count_text(rows), size_text(disk_bytes));
     for (const std::string& row : found.rows) invocation.text << "    " << row << "\n";
     invocation.text << "\n";
-    for (Json& table : invocation.result["tables"]) {
-        if (table["name"] != name) continue;
-        table.update({{"estimated_rows", rows},
-                      {"estimated_disk_bytes", static_cast<uint64_t>(disk_bytes)},
-                      {"sample", found.rows}});
-    }
+    entry_for(invocation.result, name)
+        .update({{"estimated_rows", rows},
+                 {"estimated_disk_bytes", static_cast<uint64_t>(disk_bytes)},
+                 {"sample", found.rows}});
 }
 
 }  // namespace

@@ -36,6 +36,12 @@ std::optional<std::string> change_since(const TableProgress& then, const Transfe
 
 size_t PassSettings::spare_memory() const { return std::max(memory, fixed_memory * 3 / 2) - fixed_memory; }
 
+std::optional<Checkpoint> PassSettings::to_resume(const Books& books) const {
+    std::optional<Checkpoint> checkpoint = restart ? std::nullopt : books.load();
+    if (checkpoint && checkpoint->finished) checkpoint.reset();
+    return checkpoint;
+}
+
 Pass::Pass(Procedures procedures, Store& store, Books books, PassSettings settings, const Patience& patience)
     : procedures_(std::move(procedures)),
       store_(store),
@@ -43,8 +49,7 @@ Pass::Pass(Procedures procedures, Store& store, Books books, PassSettings settin
       settings_(std::move(settings)),
       patience_(patience),
       ledger_(books_, settings_.rejects, settings_.share) {
-    std::optional<Checkpoint> checkpoint = settings_.restart ? std::nullopt : books_.load();
-    if (checkpoint && checkpoint->finished) checkpoint.reset();
+    const std::optional<Checkpoint> checkpoint = settings_.to_resume(books_);
     if (checkpoint && checkpoint->definition != settings_.definition) {
         refuse("an unfinished job of this name has another source, target or mapping; --restart gives it up:\n  {}",
                checkpoint->definition);

@@ -20,6 +20,8 @@ struct PassSettings {
 
     /// What is left for batches.
     size_t spare_memory() const;
+    /// The checkpoint that a pass would go on from.
+    std::optional<Checkpoint> to_resume(const Books& books) const;
 };
 
 /// Takes tables through their procedures, from where an earlier process stopped, and keeps the checkpoint.

@@ -201,8 +201,7 @@ Stage& Job::prepare_verify() {
     settings.definition += " " + manner_of(purpose);
     settings.share = purpose.sample;
     settings.deed = "verified";
-    if (const auto earlier = settings.restart ? std::nullopt : books.load();
-        earlier && !earlier->finished && earlier->definition != settings.definition) {
+    if (const auto earlier = settings.to_resume(books); earlier && earlier->definition != settings.definition) {
         log(Level::note, "an unfinished verify of this job had other options, so this one starts over");
         settings.restart = true;
     }

@@ -28,8 +28,7 @@ Books sort_books(const Books& books) { return {beside(books, "sort.json"), "unso
 
 /// What was sorted for an earlier run is out of date. It goes before the new run has a checkpoint to resume from.
 Books without_stale_sort(const Books& books, const PassSettings& settings) {
-    const auto checkpoint = settings.restart ? std::nullopt : books.load();
-    if (!checkpoint || checkpoint->finished) std::filesystem::remove(sort_books(books).checkpoint);
+    if (!settings.to_resume(books)) std::filesystem::remove(sort_books(books).checkpoint);
     return books;
 }
 

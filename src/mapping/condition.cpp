@@ -49,9 +49,7 @@ std::string condition_on_target(const std::string& condition, const TableRule& r
         }
         if (!is_dropped && end > first) kept.emplace_back(lexemes[first].source.begin(), lexemes[end - 1].source.end());
     }
-    return cql::rename_columns(join(kept, " AND "), [&](const std::string& name) {
-        return rule.renames.contains(name) ? rule.renames.at(name) : name;
-    });
+    return rule.with_new_names(join(kept, " AND "));
 }
 
 std::string condition_for_key(const std::string& typed, const Table& source, const TableRule& rule) {

@@ -112,28 +112,22 @@ public:
             }
         }
         map_columns(table, rule_.to);
-        table.row_expiry_column = is_dropped(table.row_expiry_column) ? "" : renamed(table.row_expiry_column);
+        table.row_expiry_column = is_dropped(table.row_expiry_column) ? "" : rule_.renamed(table.row_expiry_column);
         std::erase_if(table.indexes, [&](const Index& index) { return leave_out("index", index.name, index.target); });
         std::erase_if(table.views, [&](const View& view) { return leave_out("view", view.table.name, view.where); });
         for (Index& index : table.indexes) {
             index.name = dependent_name(index.name);
-            index.target = with_new_names(index.target);
+            index.target = rule_.with_new_names(index.target);
         }
         for (View& view : table.views) {
             map_columns(view.table, dependent_name(view.table.name));
-            view.where = with_new_names(view.where);
+            view.where = rule_.with_new_names(view.where);
         }
         return table;
     }
 
 private:
     bool is_dropped(const std::string& column) const { return std::ranges::contains(rule_.drops, column); }
-    std::string renamed(const std::string& column) const {
-        return rule_.renames.contains(column) ? rule_.renames.at(column) : column;
-    }
-    std::string with_new_names(const std::string& text) const {
-        return cql::rename_columns(text, [&](const std::string& name) { return renamed(name); });
-    }
 
     /// Names are unique in a keyspace, where a renamed table may come to stand beside its original.
     std::string dependent_name(const std::string& name) const {
@@ -147,7 +141,7 @@ private:
         std::erase_if(table.columns, [&](const Column& column) { return is_dropped(column.name); });
         std::set<std::string> names;
         for (Column& column : table.columns) {
-            column.name = renamed(column.name);
+            column.name = rule_.renamed(column.name);
             if (!names.insert(column.name).second) refuse("two columns of {} would be named {}", name, column.name);
         }
     }
@@ -179,6 +173,10 @@ bool uses(const Table& table, const std::string& user_type) {
 }
 
 }  // namespace
+
+std::string TableRule::with_new_names(const std::string& text) const {
+    return cql::rename_columns(text, [&](const std::string& name) { return renamed(name); });
+}
 
 Mapping map_schema(const Schema& source, const Schema& target, const MappingRules& rules) {
     std::vector<TableRule> chosen = choose_tables(source, rules);

@@ -15,6 +15,12 @@ struct TableRule {
     std::string filter;
     TextMap renames;
     std::vector<std::string> drops;
+
+    std::string renamed(const std::string& column) const {
+        return renames.contains(column) ? renames.at(column) : column;
+    }
+    /// CQL text with the target's names for the source's columns.
+    std::string with_new_names(const std::string& text) const;
 };
 
 /// Which tables a job takes, and what it makes of them.

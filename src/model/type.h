@@ -54,6 +54,8 @@ struct Type {
     bool is_collection() const { return kind == Kind::list || kind == Kind::map || kind == Kind::set; }
     /// Whether a column of this type has a cell, with its own times, for each element or field.
     bool is_multi_cell() const { return !frozen && (is_collection() || kind == Kind::user); }
+    /// Whether it is a list with a cell for each element, which every write makes anew.
+    bool is_multi_cell_list() const { return kind == Kind::list && !frozen; }
     /// Whether this type or one inside it is of that kind.
     bool contains(Kind wanted) const;
     /// The type of the item at that index of `items_of`.

@@ -30,7 +30,7 @@ void split_row(const Table& table, RowView row, std::vector<Atom>& atoms) {
                 atom.field = element.index;
             } else {
                 atom.name = element.first.bytes();
-                if (!is_list(type)) atom.name_type = type.parts.data();
+                if (!type.is_multi_cell_list()) atom.name_type = type.parts.data();
             }
         }
     }

@@ -49,6 +49,4 @@ std::vector<Atom> atoms_in(std::span<const Atom> atoms, uint32_t column);
 /// The value of a multi-cell column that has just these atoms, which are in order.
 std::string value_of(const Type& type, std::span<const Atom> atoms);
 
-inline bool is_list(const Type& type) { return type.kind == Kind::list && !type.frozen; }
-
 }  // namespace cqlferry

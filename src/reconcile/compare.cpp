@@ -84,7 +84,7 @@ void Comparison::compare(RowView source_row, RowView target_row, Instant now) {
         if (first.is_marker() && source && target && source_atoms.size() + target_atoms.size() > 2) continue;
         if (!are_equal(gap.source, gap.target, now)) {
             gaps.push_back(gap);
-        } else if (is_list(table.columns[first.column].type) && gap.source.size() == gap.target.size()) {
+        } else if (table.columns[first.column].type.is_multi_cell_list() && gap.source.size() == gap.target.size()) {
             for (const Atom& atom : gap.source) our_list.push_back(&atom);
             for (const Atom& atom : gap.target) their_list.push_back(&atom);
         }

@@ -43,7 +43,7 @@ public:
             return a.gap->any().column == b.gap->any().column;
         };
         for (const Gaps in_column : gaps | std::views::chunk_by(same_column)) {
-            if (is_list(type_of(in_column[0].gap->any()))) {
+            if (type_of(in_column[0].gap->any()).is_multi_cell_list()) {
                 mend_list(in_column);
                 continue;
             }
@@ -107,7 +107,7 @@ private:
     /// The source does not say when it deleted something. So what is no newer than the source's row counts as old.
     bool is_old(const Atom& theirs) const {
         // The application's two writes of a list's element make two cells, which may be that far apart.
-        if (is_list(type_of(theirs)))
+        if (type_of(theirs).is_multi_cell_list())
             return newest_ && theirs.written() && theirs.times.written <= later_by(*newest_, skew_.count());
         return newest_ && theirs.written() <= newest_;
     }

@@ -24,7 +24,8 @@ std::optional<std::string> literal_of(const Table& table, std::span<const Atom> 
     const std::span<const Atom> found = of_column(of_row, column);
     if (found.empty()) return std::nullopt;
     if (!type.is_multi_cell()) return shortened(to_literal(type, found[0].element.first));
-    const std::string value = is_list(type) ? value_of(type, atoms_in(found, column)) : value_of(type, found);
+    const std::string value =
+        type.is_multi_cell_list() ? value_of(type, atoms_in(found, column)) : value_of(type, found);
     return shortened(to_literal(type, Cell::of(value)));
 }
 

@@ -154,8 +154,8 @@ void RowDecoder::gather_elements(std::span<const Cell> row, const ScanColumn& co
 void RowDecoder::gather_unreadable(std::span<const Cell> row, const ScanColumn& column) {
     const Type& type = column.column->type;
     const std::vector<Element> elements = unreadable_elements(type, row[column.value]);
-    const bool is_list = type.kind == Kind::list && type.is_multi_cell();
-    const WriteTime written = is_list ? page_.list_time : readable_.oldest.value_or(rules_.write_time);
+    const WriteTime written =
+        type.is_multi_cell_list() ? page_.list_time : readable_.oldest.value_or(rules_.write_time);
     const std::span<const Fate> fates =
         page_.lifetimes ? page_.lifetimes->fates(row, &column) : std::span<const Fate>();
     std::vector<Times> times;

@@ -38,7 +38,7 @@ public:
     size_t key_size(size_t column) const {
         return table_.columns[column].role == Role::static_value ? partition_key_size_ : key_size_;
     }
-    bool is_list(size_t column) const { return is_list(table_.columns[column].type); }
+    bool is_list(size_t column) const { return table_.columns[column].type.is_multi_cell_list(); }
     /// How many values an update of that column takes: for a user type, one for each field.
     size_t value_count(size_t column) const {
         const Type& type = table_.columns[column].type;
@@ -46,7 +46,6 @@ public:
     }
 
 private:
-    static bool is_list(const Type& type) { return type.kind == Kind::list && !type.frozen; }
     size_t index(Form form, size_t column) const { return std::to_underlying(form) * table_.columns.size() + column; }
     const Prepared* prepare(Form form, size_t column, const Patience& patience);
     std::string text(Form form, size_t column) const;
